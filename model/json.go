@@ -1,0 +1,125 @@
+package model
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
+
+// AppendJSON writes a scraped value as compact JSON. Every item passes through it,
+// and encoding/json can neither keep key order nor work without reflection.
+func AppendJSON(dst []byte, value any) []byte {
+	switch value := value.(type) {
+	case nil:
+		return append(dst, "null"...)
+	case string:
+		return appendString(dst, value)
+	case json.Number:
+		return append(dst, value...)
+	case bool:
+		return strconv.AppendBool(dst, value)
+	case []any:
+		dst = append(dst, '[')
+		for i, element := range value {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = AppendJSON(dst, element)
+		}
+		return append(dst, ']')
+	case Object:
+		return value.AppendJSON(dst)
+	}
+	panic(fmt.Sprintf("%T is not a scraped value", value))
+}
+
+// AppendJSON writes the object as compact JSON.
+func (o Object) AppendJSON(dst []byte) []byte {
+	dst = append(dst, '{')
+	for i := range o {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst = AppendJSON(append(appendString(dst, o[i].Name), ':'), o[i].Value)
+	}
+	return append(dst, '}')
+}
+
+var escapes = func() (table [256]string) {
+	for c := range 0x20 {
+		table[c] = fmt.Sprintf(`\u%04x`, c)
+	}
+	table['"'], table['\\'], table['\n'], table['\r'], table['\t'] = `\"`, `\\`, `\n`, `\r`, `\t`
+	return table
+}()
+
+func appendString(dst []byte, text string) []byte {
+	if !utf8.ValidString(text) {
+		text = string([]rune(text))
+	}
+	dst = append(dst, '"')
+	start := 0
+	for i := range len(text) {
+		if c := text[i]; c < 0x20 || c == '"' || c == '\\' {
+			dst = append(append(dst, text[start:i]...), escapes[c]...)
+			start = i + 1
+		}
+	}
+	return append(append(dst, text[start:]...), '"')
+}
+
+// FromJSON converts parsed, valid JSON to a scraped value. Numbers keep their digits.
+// Strings share memory with the parsed text.
+func FromJSON(result gjson.Result) any {
+	switch {
+	case result.Type == gjson.String:
+		return result.Str
+	case result.Type == gjson.Number:
+		if result.Raw == "" {
+			return json.Number(result.String())
+		}
+		return json.Number(result.Raw)
+	case result.IsBool():
+		return result.Bool()
+	case result.IsArray():
+		list := []any{}
+		result.ForEach(func(_, element gjson.Result) bool {
+			list = append(list, FromJSON(element))
+			return true
+		})
+		return list
+	case result.IsObject():
+		return objectFromJSON(result)
+	}
+	return nil
+}
+
+func objectFromJSON(result gjson.Result) Object {
+	object := make(Object, 0, 8)
+	result.ForEach(func(key, value gjson.Result) bool {
+		object = append(object, Member{key.Str, FromJSON(value)})
+		return true
+	})
+	return object
+}
+
+// MarshalJSON keeps the keys in order.
+func (o Object) MarshalJSON() ([]byte, error) { return o.AppendJSON(nil), nil }
+
+// UnmarshalJSON keeps the keys in order and the digits of numbers.
+func (o *Object) UnmarshalJSON(data []byte) error {
+	result := gjson.Parse(string(data))
+	switch {
+	case result.Type == gjson.Null:
+		*o = nil
+	case result.IsObject():
+		*o = objectFromJSON(result)
+	default:
+		return errors.New("expected a JSON object")
+	}
+	return nil
+}

@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// bulkRows is how many rows go into one statement: enough to spread its cost, and the
+// same each time, so that the driver's statement cache serves it.
+const bulkRows = 128
+
+// execBulk runs head + "(?,?),(?,?),…" + tail over rows of width values each, in
+// as many statements as it takes. It bypasses GORM, whose reflection costs more than the rows.
+// The lead values fill the placeholders of head.
+func (s *Store) execBulk(ctx context.Context, head, tail string, lead []any, width int, values []any) error {
+	row := "?"
+	if width > 1 {
+		row = "(?" + strings.Repeat(",?", width-1) + ")"
+	}
+	var query string
+	args := append(make([]any, 0, len(lead)+min(len(values), bulkRows*width)), lead...)
+	for len(values) > 0 {
+		rows := min(len(values)/width, bulkRows)
+		if query == "" || rows < bulkRows {
+			query = s.rebind(head + row + strings.Repeat(","+row, rows-1) + tail)
+		}
+		if _, err := s.writer.Statement.ConnPool.ExecContext(ctx, query, append(args, values[:rows*width]...)...); err != nil {
+			return err
+		}
+		values = values[rows*width:]
+	}
+	return nil
+}
+
+// rebind numbers a query's placeholders for PostgreSQL.
+func (s *Store) rebind(query string) string {
+	if !s.Postgres() {
+		return query
+	}
+	var out strings.Builder
+	for i, part := range strings.Split(query, "?") {
+		if i > 0 {
+			out.WriteString("$" + strconv.Itoa(i))
+		}
+		out.WriteString(part)
+	}
+	return out.String()
+}

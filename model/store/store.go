@@ -1,0 +1,76 @@
+// Package store holds every query. It serves SQLite and PostgreSQL alike.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"github.com/mattn/go-sqlite3"
+	"gorm.io/gorm"
+
+	"trawl.example/trawl/model"
+)
+
+// Store is Trawl's database. Times are stored in UTC, because SQLite compares them as text.
+type Store struct {
+	writer *gorm.DB
+	// reader is a pool on SQLite, so that no reader waits for the one writer.
+	reader *gorm.DB
+	pools  []*sql.DB
+}
+
+func (s *Store) read(ctx context.Context) *gorm.DB  { return s.reader.WithContext(ctx) }
+func (s *Store) write(ctx context.Context) *gorm.DB { return s.writer.WithContext(ctx) }
+
+// Postgres reports whether the database is PostgreSQL.
+func (s *Store) Postgres() bool { return s.writer.Name() == "postgres" }
+
+// Writer is the connection pool for writes, which the job queue shares.
+func (s *Store) Writer() *sql.DB { return s.pools[0] }
+
+// Close closes every connection. The writer goes last, so that it folds the log into the file.
+func (s *Store) Close() error {
+	var errs []error
+	for i := len(s.pools) - 1; i >= 0; i-- {
+		errs = append(errs, s.pools[i].Close())
+	}
+	return errors.Join(errs...)
+}
+
+// Transact commits all that work does through tx, or none of it. Inside work, use only tx:
+// SQLite has one writer, and asking for it again waits forever.
+func (s *Store) Transact(ctx context.Context, work func(tx *Store) error) error {
+	if s.Tx() != nil {
+		return work(s)
+	}
+	return s.write(ctx).Transaction(func(tx *gorm.DB) error {
+		return work(&Store{writer: tx, reader: tx, pools: s.pools})
+	})
+}
+
+// Tx is the transaction of a store given by Transact, and otherwise nil.
+func (s *Store) Tx() *sql.Tx {
+	tx, _ := s.writer.Statement.ConnPool.(*sql.Tx)
+	return tx
+}
+
+// DiskFull reports whether err comes from a disk without room.
+func DiskFull(err error) bool {
+	failure, _ := errors.AsType[sqlite3.Error](err)
+	return failure.Code == sqlite3.ErrFull || failure.SystemErrno == syscall.ENOSPC ||
+		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
+}
+
+func now() time.Time { return time.Now().UTC() }
+
+// found words a missing row for the user, as in found(err, "run %d", id).
+func found(err error, what string, args ...any) error {
+	if errors.Is(err, gorm.ErrRecordNotFound) {
+		return model.Refuse(model.ErrNotFound, "there is no %s", fmt.Sprintf(what, args...))
+	}
+	return err
+}
