@@ -1,0 +1,11 @@
+//go:build !unix
+
+package storage
+
+import "os"
+
+// Without advisory locks, the later of two writers of one name takes over, and the earlier fails.
+func tryLock(*os.File) bool { return true }
+
+// Folders cannot be synced here.
+func syncFolder(*os.File) error { return nil }

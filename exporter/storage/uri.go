@@ -1,0 +1,206 @@
+package storage
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"trawl.example/trawl/model"
+)
+
+// address is a URI taken apart.
+type address struct {
+	scheme string
+	// name is the path or key, unescaped.
+	name string
+	// url is nil for a plain path.
+	url      *url.URL
+	user     string
+	password string
+	options  url.Values
+}
+
+var (
+	// One letter is a Windows drive, and a colon without a slash may be part of a file's name.
+	schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+):(/?)`)
+	secretMarker = regexp.MustCompile(strings.Replace(regexp.QuoteMeta(model.SecretMarker("NAME")), "NAME", `\w+`, 1))
+	// A value in a path is one name, whatever it holds.
+	oneName = strings.NewReplacer("/", "%2F", `\`, "%5C", "\x00", "%00", "\r", "%0D", "\n", "%0A")
+)
+
+// Scheme gives the scheme of a URI in lower case, or "file" for a plain path.
+func Scheme(uri string) string {
+	if uri == "-" || uri == "/dev/stdout" {
+		return "stdout"
+	}
+	if name := writtenScheme(uri); name != "" {
+		return name
+	}
+	return "file"
+}
+
+func writtenScheme(uri string) string {
+	match := schemePrefix.FindStringSubmatch(uri)
+	if match == nil {
+		return ""
+	}
+	name := strings.ToLower(match[1])
+	if match[2] == "" && name != "file" && name != "stdout" {
+		return ""
+	}
+	return name
+}
+
+// IsStream reports whether the URI takes any number of files and names none: stdout and POST.
+func IsStream(uri string) bool { return schemes[Scheme(uri)].stream }
+
+// Check finds faults in the scheme and shape of a URI whose templates are filled.
+func Check(uri string) error {
+	if leadingSecret(uri) != "" {
+		return nil // its shape is known only when it is sent
+	}
+	_, err := parse(uri)
+	return err
+}
+
+func parse(uri string) (address, error) {
+	at, err := parseFolder(uri)
+	if err == nil && !schemes[at.scheme].stream {
+		err = at.checkName()
+	}
+	return at, err
+}
+
+// parseFolder allows a URI that names no file.
+func parseFolder(uri string) (address, error) {
+	at := address{scheme: Scheme(uri), name: uri}
+	kind, known := schemes[at.scheme]
+	if !known {
+		return at, badURI("%q is no kind of storage; %s", at.scheme, model.Suggest(at.scheme, slices.Sorted(maps.Keys(schemes))))
+	}
+	if writtenScheme(uri) != "" {
+		if err := at.split(uri); err != nil {
+			return at, err
+		}
+	}
+	return at, kind.check(at)
+}
+
+func (at *address) split(uri string) error {
+	// The parser's own errors quote the URI, password and all.
+	malformed := badURI(`the URI is malformed; check its port, and in a name or password write %% as %%25, / as %%2F, ? as %%3F and # as %%23`)
+	u, err := url.Parse(uri)
+	if err != nil || strings.Contains(uri, "#") {
+		return malformed
+	}
+	at.url, at.name, at.user = u, u.Path, u.User.Username()
+	at.password, _ = u.User.Password()
+	if u.Opaque != "" {
+		at.name, err = url.PathUnescape(u.Opaque)
+	}
+	if err == nil && !schemes[at.scheme].stream {
+		at.options, err = url.ParseQuery(u.RawQuery)
+	}
+	if err != nil {
+		return malformed
+	}
+	return nil
+}
+
+func (at address) checkName() error {
+	if strings.ContainsAny(at.name, "\x00\r\n") {
+		return badURI("a file's name cannot hold a line break or a zero byte")
+	}
+	if base := at.name[strings.LastIndex(at.name, "/")+1:]; base == "" || base == "." || base == ".." {
+		return badURI("this names a folder; end it with a file's name, such as items.jsonl")
+	}
+	return nil
+}
+
+func (at address) needHost(what string) error {
+	if at.url.Hostname() == "" {
+		return badURI("the URI names no %s; write %s://%s/PATH", what, at.scheme, strings.ToUpper(what))
+	}
+	return nil
+}
+
+func (at address) onlyOptions(allowed ...string) error {
+	for _, key := range slices.Sorted(maps.Keys(at.options)) {
+		if !slices.Contains(allowed, key) {
+			return badURI("%s: takes no option %q; %s", at.scheme, key, model.Suggest(key, allowed))
+		}
+	}
+	return nil
+}
+
+// InURI is the model.Escaper for storage URIs. A value at the very start is taken as it is.
+// Any other stays within its part of the URI, and in a path it stays within one name.
+func InURI(before, value string) (string, error) {
+	if before == "" {
+		return value, nil
+	}
+	plain := writtenScheme(before) == "" && leadingSecret(before) == ""
+	if !plain && !inPath(before) {
+		return model.EscapeURLPart(value), nil
+	}
+	if name := before[strings.LastIndex(before, "/")+1:] + value; name == ".." && value != "" {
+		return "", fmt.Errorf("%q would lead out of the folder", value)
+	}
+	if !IsStream(before) {
+		value = oneName.Replace(value)
+	}
+	if plain {
+		return value, nil
+	}
+	return url.PathEscape(value), nil
+}
+
+func inPath(before string) bool {
+	_, rest, hasHost := strings.Cut(before, "://")
+	return !strings.Contains(before, "?") && (!hasHost || strings.Contains(rest, "/"))
+}
+
+func leadingSecret(uri string) string {
+	if marker := secretMarker.FindString(uri); strings.HasPrefix(uri, marker) {
+		return marker
+	}
+	return ""
+}
+
+// resolve reveals the URI's secrets, if they may go to the host that it leads to.
+func (t Targets) resolve(uri string) (address, error) {
+	if !secretMarker.MatchString(uri) {
+		return parse(uri)
+	}
+	// The host may itself come from a secret, so every value goes in before any is judged.
+	revealed, lead := uri, leadingSecret(uri)
+	for _, secret := range t.Secrets {
+		marker := model.SecretMarker(secret.Name)
+		if marker == lead {
+			revealed = secret.Value + strings.TrimPrefix(revealed, lead)
+		}
+		revealed = strings.ReplaceAll(revealed, marker, model.EscapeURLPart(secret.Value))
+	}
+	if unknown := secretMarker.FindString(revealed); unknown != "" {
+		return address{}, badURI("%s is not set", strings.Trim(unknown, "~"))
+	}
+	at, err := parse(revealed)
+	if err != nil {
+		return at, err
+	}
+	if at.scheme == "file" || at.scheme == "stdout" {
+		return at, badURI("a secret cannot be part of a file's name")
+	}
+	if _, err := t.Secrets.Reveal(uri, at.host(), nil); err != nil {
+		return at, mark(err, model.ErrForbidden)
+	}
+	return at, nil
+}
+
+// host is where the address leads.
+func (at address) host() string {
+	return strings.ToLower(at.url.Hostname())
+}
