@@ -1,0 +1,27 @@
+// Shows the server's UTC times in the viewer's zone.
+const formatter = (options) => new Intl.DateTimeFormat(undefined, options);
+const exact = formatter({ dateStyle: "full", timeStyle: "long" });
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const units = [["day", 86400], ["hour", 3600], ["minute", 60]];
+
+const formats = {
+  full: formatter({ dateStyle: "medium", timeStyle: "short" }).format,
+  clock: formatter({ timeStyle: "medium" }).format,
+  relative(date) {
+    const seconds = (date - Date.now()) / 1000;
+    if (Math.abs(seconds) > 14 * 86400) return formats.full(date);
+    const [unit, size] = units.find(([, size]) => Math.abs(seconds) >= size) ?? [];
+    if (unit) return relative.format(Math.round(seconds / size), unit);
+    return seconds > 5 ? "in under a minute" : "just now";
+  },
+};
+
+/** Rewrites every time element below root. */
+export function localise(root) {
+  for (const time of root.querySelectorAll("time[data-format]")) {
+    const date = new Date(time.dateTime);
+    const text = formats[time.dataset.format](date);
+    if (time.textContent !== text) time.textContent = text;
+    time.title = exact.format(date);
+  }
+}
