@@ -96,3 +96,18 @@ func compareNames(a, b string) int {
 	b, _, _ = strings.Cut(b, "=")
 	return strings.Compare(a, b)
 }
+
+// Unescape decodes every escape, and leaves a stray percent sign as it is.
+func Unescape(text string) string {
+	if strings.IndexByte(text, '%') < 0 {
+		return text
+	}
+	out := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		c, escaped := escapeAt(text, i)
+		if out = append(out, c); escaped {
+			i += 2
+		}
+	}
+	return string(out)
+}

@@ -1,0 +1,115 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"sync"
+	"time"
+
+	"trawl.example/trawl/model"
+)
+
+const (
+	// maxFile bounds a download, unless max_body is larger.
+	maxFile = model.Size(4 << 30)
+	// A file gets the whole timeout for each stretch of this many bytes.
+	fileStretch = 1 << 20
+	// The body of a redirect is read only so that its connection can be used again.
+	maxRedirectBody = 64 << 10
+	largestPooled   = 4 << 20
+)
+
+var bodies = sync.Pool{New: func() any { return new(make([]byte, 0, 4<<10)) }}
+
+// Recycle lets a later response use the memory of this one's Body, which it sets to nil.
+func Recycle(resp *model.Response) {
+	if resp == nil {
+		return
+	}
+	if size := cap(resp.Body); size > 0 && size <= largestPooled {
+		bodies.Put(new(resp.Body[:0]))
+	}
+	resp.Body = nil
+}
+
+// receive reads a response's body as its hop needs it.
+func (c *Client) receive(ctx context.Context, h hop, wire *http.Response, deadline *time.Timer) (*model.Response, error) {
+	resp := &model.Response{URL: h.URL, Status: wire.StatusCode, Header: wire.Header}
+	if isRedirect(resp.Status, resp.Header) && !h.lists(resp.Status) {
+		_, _ = io.CopyN(io.Discard, wire.Body, maxRedirectBody)
+		return resp, nil
+	}
+	body := newDecoder(wire.Body, wire.Header["Content-Encoding"])
+	defer body.release()
+	if h.into != nil && isSuccess(resp.Status) {
+		file := &fileReader{source: limit(body, max(maxFile, c.crawl.MaxBody)), progress: func() { deadline.Reset(c.crawl.Timeout.Std()) }}
+		if err := h.into(resp, file); file.err == nil {
+			return resp, err
+		}
+		return nil, networkError(ctx, file.err)
+	}
+	var err error
+	if h.purpose == forRobots {
+		resp.Body, err = readAll(io.LimitReader(body, maxRobots), 0)
+	} else {
+		resp.Body, err = readAll(limit(body, c.crawl.MaxBody), min(wire.ContentLength, int64(c.crawl.MaxBody), 16<<20))
+	}
+	if err != nil {
+		Recycle(resp)
+		return nil, networkError(ctx, err)
+	}
+	return resp, nil
+}
+
+func readAll(source io.Reader, expected int64) ([]byte, error) {
+	buffer := bytes.NewBuffer(*bodies.Get().(*[]byte))
+	buffer.Grow(int(max(expected, 0)) + bytes.MinRead)
+	_, err := buffer.ReadFrom(source)
+	return buffer.Bytes(), err
+}
+
+// limitedReader fails past its limit, where io.LimitedReader would cut in silence.
+type limitedReader struct {
+	source     io.Reader
+	read, most model.Size
+}
+
+func limit(source io.Reader, most model.Size) io.Reader {
+	return &limitedReader{source: source, most: most}
+}
+
+func (l *limitedReader) Read(p []byte) (int, error) {
+	n, err := l.source.Read(p)
+	if l.read += model.Size(n); l.read > l.most {
+		return 0, tooLarge(l.most)
+	}
+	return n, err
+}
+
+func tooLarge(most model.Size) error {
+	return fmt.Errorf("the response is %w: over %s; raise crawl.max_body to read it", errTooLarge, most)
+}
+
+// fileReader reports progress, and tells a fault of the network from one of its reader.
+type fileReader struct {
+	source   io.Reader
+	progress func()
+	stretch  int
+	err      error
+}
+
+func (f *fileReader) Read(p []byte) (int, error) {
+	n, err := f.source.Read(p)
+	if f.stretch += n; f.stretch >= fileStretch {
+		f.stretch = 0
+		f.progress()
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		f.err = err
+	}
+	return n, err
+}

@@ -1,0 +1,90 @@
+package fetch
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"trawl.example/trawl/jobs/fetch/weburl"
+	"trawl.example/trawl/model"
+)
+
+var markerStart = strings.TrimSuffix(model.SecretMarker(""), "~")
+
+func hasMarker(text string) bool { return strings.Contains(text, markerStart) }
+
+// revealer fills in the secrets of one request, and keeps the first refusal.
+type revealer struct {
+	secrets model.Secrets
+	host    string
+	err     error
+}
+
+func (r *revealer) reveal(text string, escape func(string) string) string {
+	revealed, err := r.secrets.Reveal(text, r.host, escape)
+	if r.err == nil {
+		r.err = err
+	}
+	return revealed
+}
+
+// bodyEscape says how a secret is written in a body of that type.
+func bodyEscape(contentType string) func(string) string {
+	switch contentType = strings.ToLower(contentType); {
+	case strings.Contains(contentType, "x-www-form-urlencoded"):
+		return url.QueryEscape
+	case strings.Contains(contentType, "json"):
+		return func(value string) string {
+			quoted := model.AppendJSON(nil, value)
+			return string(quoted[1 : len(quoted)-1])
+		}
+	}
+	return nil
+}
+
+// hideInURL leaves the host alone, which may well spell a user name that is kept as a secret.
+func (c *Client) hideInURL(url string) string {
+	target := weburl.Target(url)
+	return url[:len(url)-len(target)] + c.secrets.Hide(target)
+}
+
+func (c *Client) hideInError(err error) error {
+	if err == nil || len(c.secrets) == 0 {
+		return err
+	}
+	return model.Refuse(err, "%s", c.secrets.Hide(err.Error()))
+}
+
+// mask takes secrets out of pages and cookies that are stored. Unlike a marker, it notes how
+// each was spelt, so that what is read back is exactly what came.
+type mask struct{ on, off *strings.Replacer }
+
+func newMask(secrets model.Secrets) mask {
+	var on, off []string
+	for _, secret := range secrets {
+		// Hide knows which values are too short to be told from ordinary text.
+		if secrets.Hide(secret.Value) == secret.Value {
+			continue
+		}
+		spellings := []string{secret.Value, model.EscapeURLPart(secret.Value), url.QueryEscape(secret.Value), bodyEscape("json")(secret.Value)}
+		for i, spelling := range slices.Compact(spellings) {
+			token := fmt.Sprintf("%s%d~", model.SecretMarker(secret.Name), i)
+			on, off = append(on, spelling, token), append(off, token, spelling)
+		}
+	}
+	if on == nil {
+		return mask{}
+	}
+	return mask{strings.NewReplacer(on...), strings.NewReplacer(off...)}
+}
+
+func (m mask) cover(data []byte) []byte   { return replaceIn(data, m.on) }
+func (m mask) uncover(data []byte) []byte { return replaceIn(data, m.off) }
+
+func replaceIn(data []byte, replacer *strings.Replacer) []byte {
+	if replacer == nil {
+		return data
+	}
+	return []byte(replacer.Replace(string(data)))
+}
