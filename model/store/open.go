@@ -9,8 +9,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 	"gorm.io/driver/postgres"
@@ -74,8 +78,13 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	return err
 }
 
-func (s *Store) openPostgres(ctx context.Context, uri string) (err error) {
-	if s.writer, err = s.connect(postgres.Open(uri), 16); err != nil {
+func (s *Store) openPostgres(ctx context.Context, uri string) error {
+	config, err := pgx.ParseConfig(uri)
+	if err != nil {
+		return err
+	}
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(prepareSession))
+	if s.writer, err = s.connect(postgres.New(postgres.Config{Conn: pool}), 16); err != nil {
 		return err
 	}
 	s.reader = s.writer
@@ -88,6 +97,14 @@ func (s *Store) openPostgres(ctx context.Context, uri string) (err error) {
 		return err
 	}
 	return s.migrate(ctx, goose.DialectPostgres, files, goose.WithSessionLocker(locker))
+}
+
+// prepareSession makes times come back in UTC, and has the server end a transaction whose
+// worker has frozen: it would hold its run's row, and no other worker could take the run over.
+func prepareSession(ctx context.Context, conn *pgx.Conn) error {
+	conn.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
+	_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d", LeaseTime.Milliseconds()))
+	return err
 }
 
 func (s *Store) connect(dialector gorm.Dialector, connections int) (*gorm.DB, error) {
