@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -50,6 +51,8 @@ func (f File) checkLength(n int64) error {
 	}
 	return nil
 }
+
+func (f File) contentType() string { return cmp.Or(f.ContentType, "application/octet-stream") }
 
 func sumOf(r io.Reader) (string, error) {
 	hash := sha256.New()

@@ -111,7 +111,9 @@ func (f folder) open(_ context.Context, name string) (io.ReadCloser, error) {
 	return file, nil
 }
 
-func (f folder) remove(_ context.Context, name string) error {
+func (f folder) remove(ctx context.Context, name string) error { return f.removeAll(ctx, name) }
+
+func (f folder) removeAll(_ context.Context, name string) error {
 	_, err := within(f, name, func(root *os.Root, inner string) (struct{}, error) { return struct{}{}, root.RemoveAll(inner) })
 	return err
 }

@@ -27,7 +27,8 @@ type Own struct {
 
 type ownShelf interface {
 	shelf
-	// usage adds up the file of that name, and those under it. remove takes the same ones.
+	// usage and removeAll take the file of that name, or those under it.
+	removeAll(ctx context.Context, name string) error
 	usage(ctx context.Context, name string) (int64, error)
 }
 
@@ -94,7 +95,7 @@ func (o *Own) Remove(ctx context.Context, prefix string) error {
 	if o.name(prefix) == o.name("") {
 		return errors.New("remove files: no key was given")
 	}
-	return errors.Join(unlessAbsent(o.files.remove(ctx, o.name(prefix))), o.disk.remove(ctx, path.Clean("/" + prefix)[1:]))
+	return errors.Join(unlessAbsent(o.files.removeAll(ctx, o.name(prefix))), o.disk.removeAll(ctx, path.Clean("/" + prefix)[1:]))
 }
 
 // Usage gives the bytes that Remove would free. An empty prefix gives those of all files.

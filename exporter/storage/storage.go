@@ -68,13 +68,23 @@ type entry struct {
 type scheme struct {
 	open func(context.Context, Targets, address) (destination, error)
 	// check finds faults in the shape of an address, without I/O.
-	check  func(address) error
+	check func(address) error
+	// host is where the address leads, when that is not the URI's host.
+	host   func(address) string
 	stream bool
 }
 
 var schemes = map[string]scheme{
 	"file":   {open: openFolder, check: checkPath},
 	"stdout": {open: openStdout, check: checkStdout, stream: true},
+	"s3":     {open: openS3, check: checkS3, host: endpointHost("s3.amazonaws.com")},
+	"gs":     {open: openGCS, check: checkGCS, host: endpointHost("storage.googleapis.com")},
+	"azblob": {open: openAzure, check: checkAzure, host: azureHost},
+	"ftp":    {open: openFTP, check: checkFTP},
+	"ftps":   {open: openFTP, check: checkFTP},
+	"sftp":   {open: openSFTP, check: checkSFTP},
+	"http":   {open: openPost, check: checkPost, stream: true},
+	"https":  {open: openPost, check: checkPost, stream: true},
 }
 
 // Publish makes one attempt to put the file at uri. A file already there with the same
@@ -95,6 +105,8 @@ func shelve(ctx context.Context, s shelf, name string, file File, overwrite bool
 		return nil
 	case err == nil && !overwrite:
 		return ErrExists
+	case unlessAbsent(err) != nil && !Permanent(err):
+		return err
 	}
 	// An account that may write but not read fails the look, and the write must still be tried.
 	err = s.put(ctx, name, file, overwrite)

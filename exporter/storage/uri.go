@@ -98,6 +98,9 @@ func (at *address) split(uri string) error {
 	}
 	at.url, at.name, at.user = u, u.Path, u.User.Username()
 	at.password, _ = u.User.Password()
+	if strings.Contains(at.scheme, "ftp") {
+		at.name = fromHome(at.name)
+	}
 	if u.Opaque != "" {
 		at.name, err = url.PathUnescape(u.Opaque)
 	}
@@ -134,6 +137,16 @@ func (at address) onlyOptions(allowed ...string) error {
 		}
 	}
 	return nil
+}
+
+// Host gives the host that a URI leads to, which for a bucket is its server. It is empty
+// for a local file, for stdout, and for a URI that is malformed or starts with a secret.
+func Host(uri string) string {
+	at, err := parseFolder(uri)
+	if err != nil || at.url == nil {
+		return ""
+	}
+	return at.host()
 }
 
 // InURI is the model.Escaper for storage URIs. A value at the very start is taken as it is.
@@ -202,5 +215,8 @@ func (t Targets) resolve(uri string) (address, error) {
 
 // host is where the address leads.
 func (at address) host() string {
+	if host := schemes[at.scheme].host; host != nil {
+		return strings.ToLower(host(at))
+	}
 	return strings.ToLower(at.url.Hostname())
 }
