@@ -33,11 +33,45 @@ type Batch struct {
 	// Filename is the name to download it under.
 	Filename string `json:"filename"`
 
+	// FileKey names the file in Trawl's own storage. It is empty while the batch
+	// is open, and when post-processing failed.
+	FileKey string `json:"-"`
 	// The batch holds the accepted records from FromIndex up to, but not including, ToIndex.
 	FromIndex int64 `json:"-"`
 	ToIndex   int64 `json:"-"`
 
+	// OpenedAt is when the first item came, and is the batch_time of the URI.
 	OpenedAt    time.Time  `json:"opened_at"`
 	ClosedAt    *time.Time `json:"closed_at,omitempty"`
 	DeliveredAt *time.Time `json:"delivered_at,omitempty"`
+}
+
+// FeedCounts say what a feed has done with a run's items.
+type FeedCounts struct {
+	Accepted int64 `json:"accepted"`
+	Rejected int64 `json:"rejected"`
+	// Errors counts the items that the filter, a trigger or the format failed on.
+	Errors int64 `json:"errors"`
+	// FirstError is the first of those failures.
+	FirstError string `json:"first_error,omitempty"`
+	// Warnings say how values had to change their shape to fit the format.
+	Warnings []string `json:"warnings,omitempty" gorm:"serializer:json"`
+}
+
+// FeedStats is one feed of a run, with its open batch counted.
+type FeedStats struct {
+	RunID      int64  `json:"-" gorm:"primaryKey"`
+	Feed       string `json:"feed" gorm:"primaryKey"`
+	FeedCounts `gorm:"embedded"`
+	Settled    FeedMark `json:"-" gorm:"serializer:json"`
+}
+
+// FeedMark is where a feed stood when it last had no open batch. It resumes from there.
+type FeedMark struct {
+	// Cursor is the index of the next record to read.
+	Cursor int64 `json:"cursor"`
+	// Batches counts the closed batches, the last of which opened at LastOpened.
+	Batches    int        `json:"batches"`
+	LastOpened time.Time  `json:"last_opened"`
+	Counts     FeedCounts `json:"counts"`
 }
