@@ -1,0 +1,110 @@
+package css
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/PuerkitoBio/goquery"
+	"github.com/andybalholm/cascadia"
+	"golang.org/x/net/html"
+
+	"trawl.example/trawl/jobs/extract/dom"
+)
+
+// compileTest makes the test for one simple selector. It keeps back from goquery only
+// those that mean something else in Scrapy, or that would be slow on a long table.
+func (in nesting) compileTest(source, pseudoClass, argument string) (test, error) {
+	switch pseudoClass {
+	case "contains":
+		return contains(unquote(argument)), nil
+	case "has":
+		inner, err := compile(argument, nesting{depth: in.depth + 1, relative: true})
+		return inner.Exists, err
+	case "is", "where", "not":
+		inner, err := compile(argument, nesting{depth: in.depth + 1})
+		return func(doc *dom.Document, n *html.Node) bool { return inner.matches(doc, n) != (pseudoClass == "not") }, err
+	}
+	if position, ok := positions[pseudoClass]; ok && strings.ContainsAny(argument, "nNoO") {
+		return everyNth(position, argument)
+	}
+	if source[0] == '[' {
+		return attributeTest(argument)
+	}
+	matcher, err := compileMatcher(source)
+	if err != nil && pseudoClass != "" && argument == "" {
+		err = fmt.Errorf("%s is not a pseudo-class; for text write ::text, for a position :nth-child(1), and for an XML name prefix|name", source)
+	}
+	return func(_ *dom.Document, n *html.Node) bool { return matcher.Match(n) }, err
+}
+
+func compileMatcher(source string) (goquery.Matcher, error) { return cascadia.Compile(source) }
+
+func contains(text string) test {
+	return func(_ *dom.Document, n *html.Node) bool { return strings.Contains(dom.Node{Node: n}.Content(), text) }
+}
+
+func hasLocalName(name string) test {
+	return func(doc *dom.Document, n *html.Node) bool { return doc.SameName(dom.LocalName(n.Data), name) }
+}
+
+// matches reports whether the selector, applied to the whole document, gives n.
+func (s *Selector) matches(doc *dom.Document, n *html.Node) bool {
+	if s.first != s.last {
+		return doc.Among(n, s, func(add func(dom.Node) bool) { s.Select(doc, doc.Root().Node, add) })
+	}
+	return (&walk{Selector: s, doc: doc}).fitted(n, s.first) != 0
+}
+
+// attributeTest also finds names with capitals or a prefix, which goquery cannot spell,
+// by showing it the one attribute under a plain name.
+func attributeTest(inside string) (test, error) {
+	condition := scanner{inside}
+	name := condition.name()
+	if !strings.HasPrefix(condition.rest, "|=") && condition.take("|") {
+		name += ":" + condition.name()
+	}
+	if name == strings.ToLower(name) && !strings.Contains(name, ":") {
+		matcher, err := compileMatcher("[" + inside + "]")
+		if err != nil {
+			return nil, fmt.Errorf(`%w; write an attribute as [name="value"]`, err)
+		}
+		return func(_ *dom.Document, n *html.Node) bool { return matcher.Match(n) }, nil
+	}
+	plain, err := attributeTest("plain" + condition.rest)
+	return func(doc *dom.Document, n *html.Node) bool {
+		shown := html.Node{Type: html.ElementNode}
+		if i := slices.IndexFunc(n.Attr, func(a html.Attribute) bool { return doc.SameName(dom.AttributeName(a), name) }); i >= 0 {
+			shown.Attr = []html.Attribute{{Key: "plain", Val: n.Attr[i].Val}}
+		}
+		return plain(doc, &shown)
+	}, err
+}
+
+var positions = map[string]func(dom.Place) int{
+	"nth-child":        func(p dom.Place) int { return p.Child },
+	"nth-last-child":   func(p dom.Place) int { return p.LastChild },
+	"nth-of-type":      func(p dom.Place) int { return p.OfType },
+	"nth-last-of-type": func(p dom.Place) int { return p.LastOfType },
+}
+
+var (
+	nthFormula = regexp.MustCompile(`^([+-]?)(\d{0,9})n([+-]\d{1,9})?$`)
+	nthWords   = strings.NewReplacer("odd", "2n+1", "even", "2n", " ", "")
+)
+
+func everyNth(position func(dom.Place) int, formula string) (test, error) {
+	parts := nthFormula.FindStringSubmatch(nthWords.Replace(strings.ToLower(formula)))
+	if parts == nil {
+		return nil, fmt.Errorf("%q is not a position; write 3, odd, even or 2n+1", formula)
+	}
+	stride, _ := strconv.Atoi(parts[1] + cmp.Or(parts[2], "1"))
+	offset, _ := strconv.Atoi(parts[3])
+	return func(doc *dom.Document, n *html.Node) bool {
+		distance := position(doc.Place(n)) - offset
+		return distance == 0 || stride != 0 && distance%stride == 0 && distance/stride > 0
+	}, nil
+}

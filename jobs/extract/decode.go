@@ -1,0 +1,119 @@
+package extract
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+
+	"trawl.example/trawl/model"
+)
+
+// format is how a page is parsed. Plain text counts as HTML, as it does in Scrapy.
+type format int
+
+const (
+	formatHTML format = iota
+	formatXML
+	formatJSON
+)
+
+// sniffed is how much of a page's start tells its encoding and its format.
+const sniffed = 1024
+
+func decode(resp *model.Response, rules *pageType) (page, error) {
+	p := page{response: resp, rules: rules, text: resp.Body}
+	contentType := strings.ToLower(resp.Header.Get("Content-Type"))
+	if enc, name := encodingOf(resp.Body, contentType); name != "utf-8" || !utf8.Valid(p.text) {
+		var err error
+		if p.text, err = enc.NewDecoder().Bytes(resp.Body); err != nil {
+			return p, fmt.Errorf("read the page as %s: %w", name, err)
+		}
+		if !strings.HasPrefix(name, "utf-") {
+			p.encoding = enc
+		}
+	}
+	p.text = bytes.TrimPrefix(p.text, []byte("\uFEFF"))
+	return p, p.settleFormat(contentType)
+}
+
+var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)`)
+
+// encodingOf adds two things to the library's sniffing: XML's own declaration,
+// and a look at the whole page where its first kilobyte left only a guess.
+func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
+	enc, name, certain := charset.DetermineEncoding(body, contentType)
+	if certain {
+		return enc, name
+	}
+	if label := xmlEncoding.FindSubmatch(body[:min(len(body), sniffed)]); label != nil {
+		if declared, name := charset.Lookup(string(label[1])); declared != nil && !strings.HasPrefix(name, "utf-16") {
+			return declared, name
+		}
+	}
+	if guessed := enc == charmap.Windows1252; guessed && !utf8.Valid(body) {
+		late := bytes.LastIndexByte(body[:max(0, bytes.Index(body, []byte("charset=")))], '<')
+		enc, name, _ = charset.DetermineEncoding(body[max(0, late):], "")
+	} else if guessed {
+		name = "utf-8"
+	}
+	if name == "utf-8" {
+		return charset.Lookup(name)
+	}
+	return enc, name
+}
+
+// settleFormat believes the body before the header, since servers often mislabel JSON and feeds.
+func (p *page) settleFormat(contentType string) error {
+	start := bytes.TrimSpace(p.text)
+	if bytes.HasPrefix(start, []byte("<")) && isXML(start, contentType) {
+		p.format = formatXML
+	}
+	labelled := strings.Contains(contentType, "json")
+	if labelled || p.rules.needsJSON() || bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
+		text := string(start)
+		if strings.Contains(contentType, "ndjson") || strings.Contains(contentType, "jsonl") {
+			text = "[" + strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), isBlank), ",") + "]"
+		}
+		if tooDeep(text) && (labelled || p.rules.needsJSON()) {
+			return errJSONDepth
+		}
+		if validJSON(text) {
+			p.format, p.json = formatJSON, gjson.Parse(text)
+			return nil
+		}
+	}
+	// An error page that the type's statuses let in, or an answer without content, need not be JSON.
+	expected := p.rules.needsJSON() || labelled && len(p.rules.outermost) > 0 && !bytes.HasPrefix(start, []byte("<"))
+	if status := p.response.Status; expected && status < http.StatusMultipleChoices && status != http.StatusNoContent {
+		return p.notJSON()
+	}
+	return nil
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+var firstTag = regexp.MustCompile(`^(?s:\s|<\?.*?>|<!--.*?-->)*<(?i:!doctype\s+)?([\w:]+)`)
+
+func isXML(start []byte, contentType string) bool {
+	var root string
+	if tag := firstTag.FindSubmatch(start[:min(len(start), sniffed)]); tag != nil {
+		root = strings.ToLower(string(tag[1]))
+	}
+	switch root {
+	case "rss", "feed", "rdf:rdf", "urlset", "sitemapindex":
+		return true
+	case "html":
+		return false
+	}
+	return bytes.HasPrefix(start, []byte("<?xml")) && (root != "" && root != "div" || !strings.Contains(contentType, "html")) ||
+		strings.Contains(contentType, "xml") && !strings.Contains(contentType, "html")
+}
