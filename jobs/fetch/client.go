@@ -59,6 +59,7 @@ type Client struct {
 	headers  []header
 	timedOut error
 	browser  *Browser
+	assets   assets
 }
 
 // New prepares a client. It makes no connection.
@@ -108,8 +109,12 @@ func (c *Client) State() []byte {
 
 // Try makes one attempt at a page, through its redirects. Any status is a response.
 // Each request waits for its host's turn, and only then for one of the run's slots.
-func (c *Client) Try(ctx context.Context, req *model.Request, o Options) (*model.Response, error) {
-	resp, err := c.follow(ctx, hop{Request: req, Options: o})
+func (c *Client) Try(ctx context.Context, req *model.Request, o Options) (resp *model.Response, err error) {
+	if o.Render != nil {
+		resp, err = c.render(ctx, req, o)
+	} else {
+		resp, err = c.follow(ctx, hop{Request: req, Options: o})
+	}
 	return resp, c.hideInError(err)
 }
 

@@ -54,6 +54,8 @@ func (c cookie) sameAs(other cookie) bool {
 
 func (c cookie) scope() string { return cmp.Or(c.Domain, c.from) }
 
+func (c cookie) alive() bool { return c.Expires.IsZero() || time.Until(c.Expires) > 0 }
+
 func newJar(state []byte) *jar {
 	rules, _ := cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List})
 	j := &jar{rules: rules, bySite: map[string][]cookie{}}
@@ -73,7 +75,7 @@ func (j *jar) line(pageURL string) string {
 	parts := weburl.Split(pageURL)
 	path, _, _ := strings.Cut(parts.Target, "?")
 	var pairs []string
-	for _, c := range j.rules.Cookies(&url.URL{Scheme: parts.Scheme, Host: parts.Authority, Path: path}) {
+	for _, c := range j.rules.Cookies(&url.URL{Scheme: parts.Scheme, Host: parts.Host(), Path: path}) {
 		pairs = append(pairs, c.Name+"="+c.Value)
 	}
 	return strings.Join(pairs, "; ")
@@ -117,7 +119,7 @@ func (j *jar) set(c cookie) {
 	defer j.mu.Unlock()
 	j.tell(c)
 	kept := slices.DeleteFunc(j.bySite[site], c.sameAs)
-	if c.Expires.IsZero() || c.Expires.After(time.Now()) {
+	if c.alive() {
 		kept = append(kept, c)
 	}
 	if len(kept) > maxCookiesPerSite {
@@ -129,7 +131,7 @@ func (j *jar) set(c cookie) {
 }
 
 func (j *jar) tell(c cookie) {
-	j.rules.SetCookies(&url.URL{Scheme: "https", Host: c.from + ":443"}, []*http.Cookie{c.Cookie})
+	j.rules.SetCookies(&url.URL{Scheme: "https", Host: c.from}, []*http.Cookie{c.Cookie})
 }
 
 func (c cookie) expired() cookie {
@@ -139,6 +141,35 @@ func (c cookie) expired() cookie {
 func siteOf(host string) string {
 	site, _ := publicsuffix.EffectiveTLDPlusOne(host)
 	return cmp.Or(site, host)
+}
+
+// forBrowser lists the cookies of a host's site, in the form of chromium.Page.
+func (j *jar) forBrowser(host string) (cookies []http.Cookie) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, c := range j.bySite[siteOf(host)] {
+		listed := *c.Cookie
+		if listed.Domain = c.from; c.Domain != "" {
+			listed.Domain = "." + c.Domain
+		}
+		if c.alive() {
+			cookies = append(cookies, listed)
+		}
+	}
+	return cookies
+}
+
+// fromBrowser takes cookies in the form of chromium.Result.
+func (j *jar) fromBrowser(cookies []http.Cookie) {
+	for _, c := range cookies {
+		host, shared := strings.CutPrefix(c.Domain, ".")
+		if c.Domain = ""; shared {
+			c.Domain = host
+		}
+		if c.Name != "" {
+			j.set(cookie{&c, host})
+		}
+	}
 }
 
 // snapshot writes each cookie on a line, as its host and a Set-Cookie header.

@@ -33,7 +33,11 @@ func (c *Client) follow(ctx context.Context, h hop) (*model.Response, error) {
 			return nil, err
 		}
 	}
-	return nil, model.Refuse(errRedirectLoop, "more than %d redirects, the last to %s", maxRedirects, model.WithoutPassword(h.URL))
+	return nil, redirectLoop(h.URL)
+}
+
+func redirectLoop(url string) error {
+	return model.Refuse(errRedirectLoop, "more than %d redirects, the last to %s", maxRedirects, model.WithoutPassword(url))
 }
 
 // redirected is nil for a page that came back to itself, which is no duplicate of itself.
