@@ -22,11 +22,21 @@ func (t Targets) dial(ctx context.Context, network, address string) (net.Conn, e
 		dial = new(net.Dialer).DialContext
 	}
 	conn, err := dial(ctx, network, address)
+	if Permanent(err) {
+		return nil, refusedAddress{err}
+	}
 	if err != nil {
 		return nil, err
 	}
 	return watchedConn{conn}, nil
 }
+
+// refusedAddress has the methods that tell the S3 and Azure clients not to try again.
+type refusedAddress struct{ error }
+
+func (r refusedAddress) Unwrap() error      { return r.error }
+func (refusedAddress) RetryableError() bool { return false }
+func (refusedAddress) NonRetriable()        {}
 
 // dialBound gives a connection that closes when ctx ends, for libraries that take no context.
 func (t Targets) dialBound(ctx context.Context, address string) (net.Conn, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -71,8 +72,11 @@ func (t Targets) explain(ctx context.Context, uri string, at address, err error)
 	return failure{withoutPassword(uri) + ": " + model.WithoutPassword(message), []error{err}}
 }
 
+var inlineKey = regexp.MustCompile(`([?&]key=)[^&]*`)
+
 // withoutPassword also serves a URI that does not parse, as when its password holds a slash.
 func withoutPassword(uri string) string {
+	uri = inlineKey.ReplaceAllString(uri, "${1}…")
 	scheme, rest, _ := strings.Cut(uri, "://")
 	user, afterUser, _ := strings.Cut(rest, ":")
 	if at := strings.LastIndex(afterUser, "@"); at >= 0 && !strings.Contains(user, "/") {

@@ -77,10 +77,30 @@ func ftpOptions(ctx context.Context, t Targets, at address) []ftp.DialOption {
 			return nil, badURI("%s is no FTP server", address)
 		}
 		if server = reached.IP.String(); secure != nil && (forData || implicit) {
-			return tls.Client(conn, secure), nil
+			return &ftpTLSConn{Conn: tls.Client(conn, secure), forData: forData}, nil
 		}
 		return conn, nil
 	}))
+}
+
+// ftpTLSConn ends an upload by waiting for the server to close. Closing with its session
+// tickets unread would reset the connection, and the server would lose the end of the file.
+type ftpTLSConn struct {
+	*tls.Conn
+	forData, read bool
+}
+
+func (c *ftpTLSConn) Read(p []byte) (int, error) {
+	c.read = true
+	return c.Conn.Read(p)
+}
+
+func (c *ftpTLSConn) Close() error {
+	if c.forData && !c.read && c.CloseWrite() == nil {
+		_, _ = io.Copy(io.Discard, c.Conn) // the control connection tells how the upload went
+	}
+	_ = c.Conn.Close()
+	return nil
 }
 
 func ftpTLS(at address) *tls.Config {

@@ -29,12 +29,23 @@ type part struct {
 	name, final string
 }
 
+func newPart(root *os.Root, final string) *part {
+	return &part{root: root, final: final, name: filepath.Join(filepath.Dir(final), "."+filepath.Base(final)+partSuffix)}
+}
+
+// tidy removes the part that a crash left beside a delivered file. One that stays does no harm.
+func (f folder) tidy(name string) {
+	_, _ = within(f, name, func(root *os.Root, final string) (struct{}, error) {
+		return struct{}{}, newPart(root, final).removeLeftover()
+	})
+}
+
 func (f folder) begin(ctx context.Context, name string) (*part, error) {
 	root, final, err := f.enter(name, true)
 	if err != nil {
 		return nil, err
 	}
-	p := &part{root: root, final: final, name: filepath.Join(filepath.Dir(final), "."+filepath.Base(final)+partSuffix)}
+	p := newPart(root, final)
 	for deadline := time.Now().Add(partWait); err == nil; {
 		if err = p.create(); p.file != nil {
 			return p, nil

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -32,6 +33,9 @@ func putByRenaming(ctx context.Context, s fileServer, name string, file File, ov
 	}
 	if err == nil {
 		err = s.rename(hidden, name, overwrite)
+		if err != nil && !overwrite {
+			err = cmp.Or(refuseTaken(ctx, s, name), err) // servers do not say why a rename failed
+		}
 	}
 	if err != nil {
 		_ = s.remove(ctx, hidden) // the connection may be gone, and then the next attempt replaces it

@@ -102,6 +102,9 @@ func shelve(ctx context.Context, s shelf, name string, file File, overwrite bool
 	same, err := holds(ctx, s, name, file)
 	switch {
 	case same:
+		if local, ok := s.(folder); ok {
+			local.tidy(name)
+		}
 		return nil
 	case err == nil && !overwrite:
 		return ErrExists
