@@ -43,10 +43,18 @@ func (c *Client) receive(ctx context.Context, h hop, wire *http.Response, deadli
 		_, _ = io.CopyN(io.Discard, wire.Body, maxRedirectBody)
 		return resp, nil
 	}
-	body := newDecoder(wire.Body, wire.Header["Content-Encoding"])
+	if resp.Status < http.StatusOK {
+		// What follows is no body, and net/http would let it outlast the timeout.
+		return nil, StatusError(resp.Status)
+	}
+	most, streamed := c.crawl.MaxBody, h.into != nil && isSuccess(resp.Status)
+	if streamed {
+		most = max(most, maxFile)
+	}
+	body := newDecoder(wire.Body, wire.Header["Content-Encoding"], most)
 	defer body.release()
-	if h.into != nil && isSuccess(resp.Status) {
-		file := &fileReader{source: limit(body, max(maxFile, c.crawl.MaxBody)), progress: func() { deadline.Reset(c.crawl.Timeout.Std()) }}
+	if streamed {
+		file := &fileReader{source: limit(body, most), progress: func() { deadline.Reset(c.crawl.Timeout.Std()) }}
 		if err := h.into(resp, file); file.err == nil {
 			return resp, err
 		}
@@ -56,7 +64,7 @@ func (c *Client) receive(ctx context.Context, h hop, wire *http.Response, deadli
 	if h.purpose == forRobots {
 		resp.Body, err = readAll(io.LimitReader(body, maxRobots), 0)
 	} else {
-		resp.Body, err = readAll(limit(body, c.crawl.MaxBody), min(wire.ContentLength, int64(c.crawl.MaxBody), 16<<20))
+		resp.Body, err = readAll(limit(body, most), min(wire.ContentLength, int64(most), 16<<20))
 	}
 	if err != nil {
 		Recycle(resp)

@@ -134,6 +134,13 @@ func TestTimeoutCoversTheWholeResponse(t *testing.T) {
 	}
 }
 
+func TestSwitchOfProtocolsIsAnError(t *testing.T) {
+	origin := rawServer(t, func([]byte) []byte {
+		return []byte("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n")
+	})
+	is(t, failure(t, newClient(t, Config{Crawl: once}), origin+"/", Options{}), StatusError(101))
+}
+
 func readInto(text *string) func(*model.Response, io.Reader) error {
 	return func(_ *model.Response, body io.Reader) error {
 		data, err := io.ReadAll(body)

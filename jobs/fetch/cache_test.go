@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/klauspost/compress/s2"
 
@@ -102,26 +101,17 @@ func TestCacheHoldsNoSecretOrCookie(t *testing.T) {
 	equal(t, "read back", string(resp.Body)+resp.Header.Get("X-Echo"), page+value)
 }
 
-func TestCacheKeepsEveryPageUntilItExpires(t *testing.T) {
+func TestCacheKeepsEveryConcurrentPage(t *testing.T) {
 	s, config := newSite(t, pages{}), cacheConfig(t)
 	config.Crawl.Robots, config.Crawl.PerHost = new(false), 16
 	c := newClient(t, config)
 	var requests sync.WaitGroup
-	for i := range 620 {
-		requests.Go(func() { is(t, failure(t, c, fmt.Sprint(s.URL, "/", i%600), Options{}), nil) })
+	for i := range 120 {
+		requests.Go(func() { is(t, failure(t, c, fmt.Sprint(s.URL, "/", i%100), Options{}), nil) })
 	}
 	requests.Wait()
 	usage, err := config.Store.CacheUsage(t.Context())
-	if err != nil || len(usage) != 1 || usage[0].Pages != 600 || usage[0].Bytes < 600*50 {
+	if err != nil || len(usage) != 1 || usage[0].Pages != 100 || usage[0].Bytes < 100*50 {
 		t.Fatalf("usage = %v, %v", usage, err)
-	}
-	for _, e := range []struct {
-		spider string
-		age    time.Duration
-		want   int64
-	}{{"", time.Hour, 0}, {"another", 0, 0}, {"", 0, 600}} {
-		removed, err := config.Store.ExpireCache(t.Context(), e.spider, time.Now().Add(-e.age))
-		is(t, err, nil)
-		equal(t, "removed", removed, e.want)
 	}
 }

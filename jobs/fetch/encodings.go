@@ -15,6 +15,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"trawl.example/trawl/model"
 )
 
 const (
@@ -37,7 +39,8 @@ type decoder struct {
 	layers []*layer
 }
 
-func newDecoder(body io.Reader, contentEncoding []string) *decoder {
+// newDecoder lets no encoding unpack to more than most bytes for the next.
+func newDecoder(body io.Reader, contentEncoding []string, most model.Size) *decoder {
 	d := &decoder{Reader: body}
 	for _, name := range slices.Backward(strings.Split(strings.Join(contentEncoding, ","), ",")) {
 		name = strings.ToLower(strings.TrimSpace(name))
@@ -47,6 +50,9 @@ func newDecoder(body io.Reader, contentEncoding []string) *decoder {
 		if len(d.layers) == maxEncodings {
 			d.Reader = failingReader{fmt.Errorf("the response has more than %d encodings", maxEncodings)}
 			break
+		}
+		if len(d.layers) > 0 {
+			d.Reader = limit(d.Reader, most)
 		}
 		l := layers.Get().(*layer)
 		l.name, l.plain = name, nil

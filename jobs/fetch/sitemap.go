@@ -55,7 +55,7 @@ func readSitemap(resp *model.Response, most model.Size, found foundFunc) error {
 	source := bufio.NewReader(bytes.NewReader(resp.Body))
 	for range maxEncodings {
 		if isGzip(source) {
-			unpacked := newDecoder(source, []string{"gzip"})
+			unpacked := newDecoder(source, []string{"gzip"}, most)
 			defer unpacked.release()
 			source = bufio.NewReader(limit(unpacked, most))
 		}

@@ -11,8 +11,12 @@ import (
 	"golang.org/x/text/encoding"
 )
 
-// MaxLength bounds a web address, as Chromium does.
-const MaxLength = 2 << 20
+const (
+	// MaxLength bounds a URL, as Chromium does.
+	MaxLength = 2 << 20
+	// The parser's time grows with the square of a path's length. Servers refuse half of this.
+	maxBeforeQuery = 16 << 10
+)
 
 // The standard has added the caret to the characters escaped in a path.
 var parser = whatwg.NewParser(whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')))
@@ -60,6 +64,9 @@ func NewBase(pageURL string, enc encoding.Encoding) (*Base, error) {
 func (b *Base) Resolve(ref string) (string, error) {
 	if len(ref) > MaxLength {
 		return "", fmt.Errorf("the URL %.60q is longer than 2 MiB", ref)
+	}
+	if path, _, _ := strings.Cut(ref, "?"); len(path) > maxBeforeQuery && !strings.HasPrefix(strings.TrimSpace(path), "data:") {
+		return "", fmt.Errorf("the URL %.60q is longer than 16 KiB before its query", ref)
 	}
 	if url, ok := b.resolvePlain(ref); ok {
 		return url, nil

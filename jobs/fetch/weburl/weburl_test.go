@@ -85,7 +85,8 @@ func TestParse(t *testing.T) {
 		"ftp://shop.example/a": "must start with http",
 		"":                     "must start with http",
 		"http://a b/":          "not a valid URL",
-		"http://a/" + strings.Repeat("x", MaxLength): "longer than",
+		"http://a/" + strings.Repeat("x", MaxLength): "longer than 2 MiB",
+		"http://a" + strings.Repeat("/é", 100_000):   "longer than 16 KiB",
 	} {
 		if _, err := Parse(raw); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%.30q) = %v, want %q", raw, err, want)
