@@ -33,20 +33,13 @@ func controlsOf(form *html.Node) (controls []control) {
 		case "form":
 			latest = n
 		case "input", "select", "textarea", "button":
-			inside := latest == form && (isWithin(n, form) || emptied && isWithin(n, form.Parent))
+			inside := latest == form && (dom.Inside(n, form) || emptied && dom.Inside(n, form.Parent))
 			if owner := c.Get("form"); (owner == "" && inside || owner != "" && owner == id) && !c.disabled() {
 				controls = append(controls, c)
 			}
 		}
 	}
 	return controls
-}
-
-func isWithin(n, outer *html.Node) bool {
-	for n != nil && n != outer {
-		n = n.Parent
-	}
-	return n != nil
 }
 
 func (c control) has(attribute string) bool {

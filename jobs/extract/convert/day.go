@@ -33,16 +33,18 @@ type mention struct {
 	start, end int
 }
 
+// newMention spans the groups of a match, without the tokens that the pattern only looked at.
+func newMention(f found) mention {
+	groups := slices.DeleteFunc([]int{f.at("from"), f.at("y"), f.at("m"), f.at("d"), f.at("a"), f.at("b")}, func(at int) bool { return at < 0 })
+	return mention{f, slices.Min(groups), slices.Max(groups) + 1}
+}
+
 // mentions finds every date, in order, and marks its tokens as used.
 func (p phrase) mentions() []mention {
 	var all []mention
 	for _, pattern := range dayPatterns {
 		for _, f := range p.findAll(pattern()) {
-			m := mention{f, f.indexes[0], max(f.at("y"), f.at("m"), f.at("d"), f.at("b")) + 1}
-			if from := f.at("from"); from >= 0 {
-				m.start = from
-			}
-			if !p.spansDash(m) {
+			if m := newMention(f); !p.spansDash(m) {
 				all = append(all, m)
 				p.use(m)
 			}

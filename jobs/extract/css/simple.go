@@ -54,9 +54,18 @@ func hasLocalName(name string) test {
 // matches reports whether the selector, applied to the whole document, gives n.
 func (s *Selector) matches(doc *dom.Document, n *html.Node) bool {
 	if s.first != s.last {
-		return doc.Among(n, s, func(add func(dom.Node) bool) { s.Select(doc, doc.Root().Node, add) })
+		return dom.Memo(doc, s, func() map[*html.Node]bool { return s.everywhere(doc) })[doc.Original(n)]
 	}
 	return (&walk{Selector: s, doc: doc}).fitted(n, s.first) != 0
+}
+
+func (s *Selector) everywhere(doc *dom.Document) map[*html.Node]bool {
+	found := map[*html.Node]bool{}
+	s.Select(doc, doc.Root().Node, func(n dom.Node) bool {
+		found[n.Node] = true
+		return true
+	})
+	return found
 }
 
 // attributeTest also finds names with capitals or a prefix, which goquery cannot spell,

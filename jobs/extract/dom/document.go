@@ -27,7 +27,7 @@ type Document struct {
 	ranks     map[*html.Node]int
 	places    map[*html.Node]Place
 	originals map[*html.Node]*html.Node
-	memos     map[any]map[*html.Node]bool
+	memos     map[any]any
 }
 
 // ParseHTML reads UTF-8 as a browser without scripts would, so noscript holds elements.
@@ -72,13 +72,13 @@ func (d *Document) Sort(nodes []Node) []Node {
 		}
 	}
 	slices.SortStableFunc(nodes, func(a, b Node) int {
-		return cmp.Or(d.ranks[d.original(a.Node)]-d.ranks[d.original(b.Node)], a.Attribute-b.Attribute)
+		return cmp.Or(d.ranks[d.Original(a.Node)]-d.ranks[d.Original(b.Node)], a.Attribute-b.Attribute)
 	})
 	return slices.Compact(nodes)
 }
 
-// original is the node of the page that n stands for, if n is part of a line.
-func (d *Document) original(n *html.Node) *html.Node { return cmp.Or(d.originals[n], n) }
+// Original is the node of the page that n stands for, if n is part of a line.
+func (d *Document) Original(n *html.Node) *html.Node { return cmp.Or(d.originals[n], n) }
 
 // Place is an element's position among its siblings, from 1.
 type Place struct{ Child, LastChild, OfType, LastOfType int }
@@ -109,19 +109,23 @@ func (d *Document) countChildren(parent *html.Node) {
 	}
 }
 
-// Among reports whether n is in the set that key stands for. It calls find once for each key.
-func (d *Document) Among(n *html.Node, key any, find func(add func(Node) bool)) bool {
-	set, known := d.memos[key]
+// Memo gives the value that the document keeps for key, which build makes on first use.
+// It spares a selector from reading the whole page again for each row.
+func Memo[T any](d *Document, key any, build func() T) T {
+	value, known := d.memos[key].(T)
 	if !known {
-		set = map[*html.Node]bool{}
-		find(func(found Node) bool {
-			set[found.Node] = true
-			return true
-		})
-		if d.memos == nil {
-			d.memos = map[any]map[*html.Node]bool{}
+		if value = build(); d.memos == nil {
+			d.memos = map[any]any{}
 		}
-		d.memos[key] = set
+		d.memos[key] = value
 	}
-	return set[d.original(n)]
+	return value
+}
+
+// Inside reports whether n is outer or one of its descendants.
+func Inside(n, outer *html.Node) bool {
+	for n != nil && n != outer {
+		n = n.Parent
+	}
+	return n != nil
 }

@@ -47,7 +47,7 @@ func (d *Document) split(n *html.Node) []*html.Node {
 
 func (d *Document) emptyCopy(n *html.Node) *html.Node {
 	twin := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
-	d.originals[twin] = d.original(n)
+	d.originals[twin] = d.Original(n)
 	return twin
 }
 
