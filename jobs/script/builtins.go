@@ -17,12 +17,14 @@ import (
 func builtins(env Env) starlark.StringDict {
 	scope := members(guards)
 	maps.Copy(scope, members(map[string]native{
-		"log": logLine, "print": logLine, "fail": fail, "sum": sum, "round": round, "pow": pow, "type": typeName, "isinstance": isInstance,
+		"log": logLine, "print": logLine, "fail": fail, "sum": sum, "round": round, "pow": pow, "type": typeName, "isinstance": isInstance, "ical": ical,
 	}))
 	scope["params"] = FromValue(env.Params)
 	scope["params"].Freeze()
 	scope["json"] = jsonModule()
 	scope["time"] = timeModule()
+	scope["re"] = reModule()
+	scope["url"] = urlModule()
 	maps.Copy(scope, env.Builtins)
 	return scope
 }
@@ -77,8 +79,11 @@ func sum(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value,
 	}
 	add := arithmetic(syntax.PLUS)
 	for value := range starlark.Elements(values) {
-		if flag, ok := value.(starlark.Bool); ok {
-			value = starlark.MakeInt(map[starlark.Bool]int{true: 1}[flag])
+		switch value {
+		case starlark.True:
+			value = starlark.MakeInt(1)
+		case starlark.False:
+			continue
 		}
 		if total, err = add(c, starlark.Tuple{total, value}, nil); err != nil {
 			return nil, err

@@ -53,7 +53,7 @@ func callError(err error) *lineError {
 }
 
 func scriptProblems(err error, source string, scope starlark.StringDict) model.Problems {
-	problems := compileProblems(err, source, definedName.FindAllString(source, -1), scope)
+	problems := compileProblems(err, source, word.FindAllString(source, -1), scope)
 	if problems == nil {
 		failure := callError(err)
 		frame, _ := failure.frame()
@@ -92,10 +92,10 @@ func compileProblems(err error, source string, names []string, scope starlark.St
 	return problems
 }
 
-var definedName = regexp.MustCompile(`[\pL_][\pL\d_]*`)
+var word = regexp.MustCompile(`[\pL_][\pL\d_]*`)
 
 func mentions(source, name string) bool {
-	return slices.Contains(definedName.FindAllString(source, -1), name)
+	return slices.Contains(word.FindAllString(source, -1), name)
 }
 
 var otherSpellings = map[string]string{
@@ -110,20 +110,13 @@ func nameHint(name string, names []string, scope starlark.StringDict) string {
 	known := slices.Concat(names, scope.Keys(), starlark.Universe.Keys())
 	known = slices.DeleteFunc(known, func(other string) bool { return other == name || strings.HasPrefix(other, "$") })
 	hint := model.Suggest(name, known)
-	switch {
-	case strings.HasPrefix(hint, "did you mean") && (len(name) > 5 || !slices.Contains(names, "item")):
-		return hint
-	case slices.Contains(names, "item") && !slices.ContainsFunc(known, func(other string) bool { return isNear(name, other) }):
-		return "a field is read as item." + name
-	case strings.HasPrefix(hint, "did you mean"):
-		return hint
+	if !strings.HasPrefix(hint, "did you mean") {
+		hint = "define it in the script, or put text in quotes"
 	}
-	return "define it in the script, or put text in quotes"
-}
-
-// isNear reports whether two short names differ only in letter case or in the order of their letters.
-func isNear(a, b string) bool {
-	return slices.Equal(slices.Sorted(strings.SplitSeq(strings.ToLower(a), "")), slices.Sorted(strings.SplitSeq(strings.ToLower(b), "")))
+	if slices.Contains(names, "item") {
+		return "a field is read as item." + name + "; otherwise " + hint
+	}
+	return hint
 }
 
 // syntaxHints explain habits of Python and JavaScript that Starlark does not share.

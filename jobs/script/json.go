@@ -54,12 +54,12 @@ func shareOut(value starlark.Value, bytes int) {
 func encodeJSON(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var value starlark.Value
 	var indent int
-	var sortKeys, ascii bool
-	err := starlark.UnpackArgs("json.encode", args, kwargs, "value", &value, "indent??", &indent, "sort_keys?", &sortKeys, "ensure_ascii?", &ascii)
+	var sortKeys, escape bool
+	err := starlark.UnpackArgs("json.encode", args, kwargs, "value", &value, "indent??", &indent, "sort_keys?", &sortKeys, "ensure_ascii?", &escape)
 	if err != nil {
 		return nil, err
 	}
-	if ascii {
+	if escape {
 		return nil, fmt.Errorf("json.encode: the result is always UTF-8; leave out ensure_ascii")
 	}
 	if err := c.chargeText(value); err != nil {
@@ -94,7 +94,7 @@ func withSortedKeys(value any) any {
 		for i := range sorted {
 			sorted[i].Value = withSortedKeys(sorted[i].Value)
 		}
-		return sorted
+		return model.Object(sorted)
 	}
 	return value
 }

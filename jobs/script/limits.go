@@ -172,9 +172,13 @@ func Keep(thread *starlark.Thread, value starlark.Value) error {
 		return err
 	}
 	const record = 256
-	c := callOf(thread)
-	err = c.charge(bytes + record)
-	c.kept += bytes + record
+	return callOf(thread).hold(bytes + record)
+}
+
+// hold charges for memory that no variable reaches.
+func (c *call) hold(bytes int) error {
+	err := c.charge(bytes)
+	c.kept += bytes
 	return err
 }
 

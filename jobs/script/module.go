@@ -59,8 +59,9 @@ type Module struct {
 	scope starlark.StringDict
 	// broken is the source of a script that did not compile. Its names are taken on
 	// trust, so that one fault in it is not reported again at every use.
-	broken string
-	calls  sync.Pool
+	broken   string
+	calls    sync.Pool
+	patterns patterns
 	// heavy admits one call at a time to a large amount of memory.
 	heavy chan struct{}
 }
