@@ -8,7 +8,7 @@ type Report struct {
 	Passed bool `json:"passed"`
 	// Failures says, a sentence each, why the report did not pass.
 	Failures []string `json:"failures,omitempty"`
-	// Warnings are faults that do not fail the run, such as those of a stage with enforce: false.
+	// Warnings are doubts that do not count against the report.
 	Warnings []string `json:"warnings,omitempty"`
 	// Items counts the items before diff holds any back or adds those that were removed.
 	Items int64 `json:"items"`
@@ -24,6 +24,8 @@ type Report struct {
 	// Acceptable says that the run is incomplete only because it has so few items,
 	// so a user may accept it as the new baseline.
 	Acceptable bool `json:"acceptable,omitempty"`
+	// Accepted says that a user has done so.
+	Accepted bool `json:"accepted,omitempty"`
 }
 
 // Baseline names the last complete run of a spider with the same params.

@@ -1,0 +1,116 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"trawl.example/trawl/exporter/storage"
+	"trawl.example/trawl/jobs/pipeline/meeting"
+	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/store"
+)
+
+const emitChanges = "changes"
+
+// The fields that diff adds.
+const (
+	idField       = "_id"
+	changeField   = "_change"
+	previousField = "_previous"
+)
+
+var marks = []string{idField, changeField, previousField}
+
+// surroundings is what a diff must know of the other stages that touch its items.
+type surroundings struct {
+	// meetings says that the items are meetings, or will be.
+	meetings                   bool
+	meetingLater               bool
+	ocdEarlier, ocdLater       bool
+	scriptLater, defaultsLater bool
+	// lastShaper is the index of the last later stage that changes fields, or 0.
+	lastShaper int
+}
+
+func (c *compiler) surroundingsOf(s *step) (around surroundings) {
+	for i, other := range c.def.Pipeline.Items {
+		if !s.overlaps(other) || i == s.index {
+			continue
+		}
+		later := i > s.index
+		switch other.Use {
+		case useDiff:
+			if !later {
+				c.problems.Add(s.path, "pipeline.items[%d] compares these items already; give each diff its own types", i)
+			}
+			continue
+		case useMeeting:
+			around.meetings, around.meetingLater = true, later
+		case useOCD:
+			around.meetings, around.ocdEarlier, around.ocdLater = true, !later, later
+		case useScript:
+			around.scriptLater = later
+		case useDefaults:
+			around.defaultsLater = later
+		default:
+			continue
+		}
+		if later {
+			around.lastShaper = i
+		}
+	}
+	return around
+}
+
+func compileDiff(c *compiler, s *step) starter {
+	around := c.surroundingsOf(s)
+	key := s.Key
+	if around.meetings {
+		c.checkKey(s, meeting.Fields()...)
+	} else {
+		c.need(s, len(key) > 0, "key, the fields that tell one item from another, such as [sku]")
+		c.checkKey(s)
+	}
+	if len(key) == 0 || around.ocdEarlier && slices.Equal(key, []string{idField}) {
+		key = []string{"id"}
+	}
+	c.problems.OneOf(s.path+".emit", s.Emit, "all", emitChanges)
+	c.reshape(s, func(known *shape) { known.add(marks...) })
+	compiled := differ{
+		surroundings: around, key: key, source: meetingSource(c.def, ""), pattern: c.previousPattern(s),
+		ignored: slices.Concat(s.Ignore, marks),
+		// A new key or other types start a new history.
+		space: fmt.Sprintf("%s%x", store.SnapshotSpace, store.KeyOf(fmt.Sprintf("%q", slices.Concat(key, []string{""}, s.Types)))),
+	}
+	if around.ocdEarlier {
+		compiled.ignored = append(compiled.ignored, "updated_at")
+	}
+	return func(ctx context.Context, s *stage) (hooks, error) {
+		d := compiled
+		d.stage, s.differ = s, &d
+		return hooks{items: d.items}, d.open(ctx)
+	}
+}
+
+// varying finds the placeholders that differ from one run's files to the next.
+var varying = regexp.MustCompile(`%\((time|year|month|day|hour_min|run|feed|batch_id|batch_time)\)(?:0?\d{0,2}d|s)`)
+
+// previousPattern turns a feed's URI into a pattern that matches the files of every run.
+func (c *compiler) previousPattern(s *step) string {
+	if s.Previous == "" {
+		return ""
+	}
+	text := varying.ReplaceAllStringFunc(s.Previous, func(placeholder string) string {
+		if _, isParam := c.def.Params.Lookup(varying.FindStringSubmatch(placeholder)[1]); isParam {
+			return placeholder
+		}
+		return "*"
+	})
+	pattern, err := model.Expand(text, c.vars, storage.InURI)
+	if c.problems.Check(s.path+".previous", err) && c.problems.Check(s.path+".previous", storage.Check(pattern)) && storage.IsStream(pattern) {
+		c.problems.Add(s.path+".previous", "files cannot be read back from there; use a path, a bucket, FTP or SFTP")
+	}
+	return pattern
+}
