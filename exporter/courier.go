@@ -81,7 +81,7 @@ func (c *courier) deliver(ctx context.Context, batch model.Batch, replace bool) 
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if err == nil || storage.Permanent(err) || c.outOfPatience() {
+		if c.isFinal(err) || c.outOfPatience() {
 			return c.conclude(lasting, batch, err, replace)
 		}
 		if err := c.backOff(ctx, batch, err); err != nil {
@@ -108,7 +108,7 @@ func (c *courier) attempt(ctx context.Context, batch model.Batch, replace bool) 
 		return fmt.Errorf("not tried, because the storage is down: %w", c.lastError)
 	}
 	err := c.publish(ctx, c.Config, batch, replace)
-	if err == nil || storage.Permanent(err) {
+	if c.isFinal(err) {
 		c.failures = 0
 		return err
 	}
@@ -117,6 +117,11 @@ func (c *courier) attempt(ctx context.Context, batch model.Batch, replace bool) 
 	}
 	c.failures, c.lastError = c.failures+1, err
 	return err
+}
+
+// isFinal reports whether another attempt is of no use. On standard output it would repeat what got through.
+func (c *courier) isFinal(err error) bool {
+	return err == nil || storage.Permanent(err) || store.DiskFull(err) || c.target.scheme == "stdout"
 }
 
 func (c *courier) firstWait() time.Duration { return cmp.Or(c.FirstRetry, firstRetry) }
@@ -160,7 +165,7 @@ func (c *courier) backOff(ctx context.Context, batch model.Batch, cause error) e
 }
 
 func (c *courier) conclude(ctx context.Context, batch model.Batch, err error, replace bool) error {
-	if store.DiskFull(err) {
+	if store.DiskFull(err) && c.target.scheme == "file" {
 		// The run stops for room, and its resume delivers the batch.
 		return err
 	}

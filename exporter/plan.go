@@ -12,7 +12,6 @@ import (
 
 	"trawl.example/trawl/exporter/format"
 	"trawl.example/trawl/exporter/postprocess"
-	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/jobs/script"
 	"trawl.example/trawl/model"
 )
@@ -188,6 +187,4 @@ func (p *Plan) feed(name string) (*feed, error) {
 func (f *feed) outside() bool { return f.URI != "" }
 
 // replaces reports whether the feed may ever replace a file.
-func (f *feed) replaces() bool {
-	return f.Overwrite && f.outside() && !storage.IsStream(f.target.uri(1, firstTime))
-}
+func (f *feed) replaces() bool { return f.Overwrite && f.outside() && !f.target.stream }

@@ -33,7 +33,9 @@ const laterNumber = 918273645
 type target struct {
 	template model.Template
 	vars     model.Object
-	// named means that the URI names a file, which a stream does not.
+	scheme   string
+	stream   bool
+	// named means that the URI shows a file's name, which a stream or a lone secret does not.
 	named   bool
 	batched bool
 }
@@ -56,7 +58,8 @@ func newTarget(f model.Feed, vars model.Object) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	t.named = !storage.IsStream(first) && !wholeSecret.MatchString(f.URI)
+	t.scheme, t.stream = storage.Scheme(first), storage.IsStream(first)
+	t.named = !t.stream && !wholeSecret.MatchString(f.URI)
 	if t.named && t.batched && namePath(first) == namePath(t.uri(laterNumber, laterTime)) {
 		return target{}, errors.New("every batch would get this one name; put %(batch_id)05d or %(batch_time)s in the file's name")
 	}

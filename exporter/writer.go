@@ -2,6 +2,7 @@ package exporter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -188,7 +189,7 @@ func (w *writer) fault(ctx context.Context, record model.Record, err error) {
 func (w *writer) warn(ctx context.Context, record model.Record, fit format.Fit) {
 	switch {
 	case fit.Garbled:
-		w.fault(ctx, record, fmt.Errorf("%s", fit.Warning))
+		w.fault(ctx, record, errors.New(fit.Warning))
 	case fit.Warning != "" && len(w.counts.Warnings) < maxWarnings && !slices.Contains(w.counts.Warnings, fit.Warning):
 		w.counts.Warnings = append(w.counts.Warnings, fit.Warning)
 		w.log(levelWarning, "%s", fit.Warning)
