@@ -84,13 +84,18 @@ func (s *Store) saveNotes(ctx context.Context, runID int64, c *Checkpoint) error
 	for i := range c.Failed {
 		c.Failed[i].RunID = runID
 	}
-	for i := range c.Log {
-		c.Log[i].RunID, c.Log[i].Message = runID, Storable(c.Log[i].Message)
-	}
 	if err := createAll(ctx, s, c.Failed); err != nil {
 		return err
 	}
-	return createAll(ctx, s, c.Log)
+	return s.AppendLog(ctx, runID, c.Log)
+}
+
+// AppendLog adds lines to a run's log.
+func (s *Store) AppendLog(ctx context.Context, runID int64, lines []model.LogLine) error {
+	for i := range lines {
+		lines[i].RunID, lines[i].Message = runID, Storable(lines[i].Message)
+	}
+	return createAll(ctx, s, lines)
 }
 
 // Storable removes from scraped text what a PostgreSQL text column refuses.

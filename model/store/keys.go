@@ -49,6 +49,13 @@ func (s *Store) saveKeys(ctx context.Context, runID int64, changes []KeyChanges)
 	return nil
 }
 
+// SaveKey commits one new entry at once, ahead of any checkpoint.
+func (s *Store) SaveKey(ctx context.Context, lease Lease, space string, entry KeyValue) error {
+	return s.Fenced(ctx, lease, func(tx *Store) error {
+		return tx.saveKeys(ctx, lease.RunID, []KeyChanges{{space, []KeyValue{entry}}})
+	})
+}
+
 // LookupKey finds a committed entry.
 func (s *Store) LookupKey(ctx context.Context, runID int64, space string, key Key) (value []byte, found bool, err error) {
 	// A context that can be cancelled costs the driver a goroutine for each row.
