@@ -17,6 +17,13 @@ const maxRedirects = 20
 
 // follow makes a request, and then each one that its answer redirects to.
 func (c *Client) follow(ctx context.Context, h hop) (*model.Response, error) {
+	// The target goes on the wire as it is, so no caller is trusted to have serialised it.
+	if url, err := weburl.Parse(h.URL); err != nil {
+		return nil, err
+	} else if url != h.URL {
+		h.Request = new(*h.Request)
+		h.URL = url
+	}
 	first := h.Request
 	for range maxRedirects + 1 {
 		resp, err := c.exchange(ctx, h)

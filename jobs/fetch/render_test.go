@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -50,6 +51,7 @@ func TestRender(t *testing.T) {
 		"scripts, cookies and credentials": renderWithCredentials,
 		"click, scroll and wait_for":       renderSteps,
 		"address rule":                     renderUnderGuard,
+		"host limits":                      renderWithinLimits,
 		"proxies":                          renderThroughProxy,
 		"navigation and cache":             renderNavigation,
 		"faults":                           renderFaults,
@@ -125,6 +127,19 @@ func renderUnderGuard(t *testing.T, browser *Browser) {
 	equal(t, "requests to the private server", len(private.requests("")), 0)
 }
 
+func renderWithinLimits(t *testing.T, browser *Browser) {
+	var active atomic.Int32
+	s := newSite(t, pages{
+		"/": script(`Promise.all([1, 2, 3, 4].map(n => fetch("/data?" + n))).then(() => add("done", "all"))`),
+		"/data": func(http.ResponseWriter, *http.Request) {
+			equal(t, "in flight", active.Add(1), 1)
+			time.Sleep(20 * time.Millisecond)
+			active.Add(-1)
+		},
+	})
+	rendered(t, newClient(t, Config{Browser: browser, Crawl: model.Crawl{PerHost: 1}}), s.URL+"/", model.Render{WaitFor: "#done"}, ">all<")
+}
+
 func renderThroughProxy(t *testing.T, browser *Browser) {
 	s := newSite(t, pages{"/socket": greet, "/": script(`new WebSocket("ws://" + location.host + "/socket").onmessage = event => add("socket", event.data)`)})
 	proxy := newProxy(t)
@@ -155,9 +170,9 @@ func renderNavigation(t *testing.T, browser *Browser) {
 
 func renderFaults(t *testing.T, browser *Browser) {
 	s := newSite(t, pages{"/": script(`fetch("/hang")`), "/hang": hang, "/plain": "<p>", "/busy": script(`for (;;);`), "/big": script(`add("a", "x".repeat(5000))`)})
-	hasty := newClient(t, Config{Browser: browser, Crawl: model.Crawl{Retries: new(0), Timeout: model.Duration(3 * time.Second)}})
-	says(t, failure(t, hasty, s.URL+"/plain", Options{Render: &model.Render{WaitFor: "#never"}}), "3s")
-	says(t, failure(t, hasty, s.URL+"/busy", Options{Render: &model.Render{}}), "3s")
+	hasty := newClient(t, Config{Browser: browser, Crawl: model.Crawl{Retries: new(0), Timeout: model.Duration(time.Second)}})
+	says(t, failure(t, hasty, s.URL+"/plain", Options{Render: &model.Render{WaitFor: "#never"}}), " 1s")
+	says(t, failure(t, hasty, s.URL+"/busy", Options{Render: &model.Render{}}), " 1s")
 
 	c := newClient(t, Config{Browser: browser, Crawl: model.Crawl{MaxBody: 4000, Timeout: model.Duration(time.Hour)}})
 	says(t, failure(t, c, s.URL+"/plain", Options{Render: &model.Render{WaitFor: "p:contains(x)"}}), "not a valid selector")

@@ -81,7 +81,9 @@ func (c *Client) setHeaders(r *http.Request, h hop, parts weburl.Parts, secrets 
 	if h.cached != nil {
 		h.cached.setConditions(r.Header)
 	}
-	own := !h.anonymous && model.InDomains(secrets.host, c.own)
+	// There may be thousands of domains, so they are searched only when it matters.
+	credentials := c.crawl.Auth != nil || len(c.crawl.Headers) > 0 || len(c.crawl.Cookies) > 0
+	own := credentials && !h.anonymous && model.InDomains(secrets.host, c.own)
 	if own {
 		if auth := c.crawl.Auth; auth != nil {
 			r.SetBasicAuth(secrets.reveal(auth.Username, nil), secrets.reveal(auth.Password, nil))

@@ -51,6 +51,8 @@ func TestTargetIsSentByteForByte(t *testing.T) {
 	for _, target := range []string{"/100%", "/a%2Fb%20%C3%A9", "/%C3%A9?q=%E9", "/a[1]|b?c[]={^`\\}|%", "/%7e%41", "/p?", "//a//b%2f", "/*", "/a:b;c=d@e"} {
 		equal(t, "request line", string(get(t, c, origin+target).Body), "GET "+target+" HTTP/1.1")
 	}
+	equal(t, "a URL as it was typed", string(get(t, c, origin+"/a b\r\nX: 1#top").Body), "GET /a%20bX:%201 HTTP/1.1")
+	says(t, failure(t, c, "data:,text", Options{}), "not a web address")
 }
 
 func TestHeadersStayWhatTheyAre(t *testing.T) {

@@ -116,7 +116,7 @@ func (b *Browser) Render(ctx context.Context, p Page) (*Result, error) {
 		if err != nil {
 			return err
 		}
-		return renderInTab(ctx, cancel, process, p, results)
+		return renderInTab(ctx, process, cancel, p, results)
 	})
 	select {
 	case result := <-results:

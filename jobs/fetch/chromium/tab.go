@@ -67,7 +67,7 @@ type tab struct {
 }
 
 // renderInTab hands over its result before it spends time on closing the tab.
-func renderInTab(ctx context.Context, fail context.CancelCauseFunc, process context.Context, p Page, results chan<- *Result) error {
+func renderInTab(ctx, process context.Context, fail context.CancelCauseFunc, p Page, results chan<- *Result) error {
 	t := &tab{Page: p, fail: fail}
 	t.pending.Store(new(atomic.Int32))
 	defer t.work.Wait()
