@@ -54,7 +54,9 @@ func boundTo(name string, hosts []string) []byte {
 func (v *Vault) List(ctx context.Context) ([]model.StoredSecret, error) { return v.store.Secrets(ctx) }
 
 // Delete removes a secret.
-func (v *Vault) Delete(ctx context.Context, name string) error { return v.store.DeleteSecret(ctx, name) }
+func (v *Vault) Delete(ctx context.Context, name string) error {
+	return v.store.DeleteSecret(ctx, name)
+}
 
 // Get decrypts a secret.
 func (v *Vault) Get(ctx context.Context, name string) (model.Secret, error) {

@@ -99,11 +99,14 @@ func (s *Store) openPostgres(ctx context.Context, uri string) error {
 	return s.migrate(ctx, goose.DialectPostgres, files, goose.WithSessionLocker(locker))
 }
 
+// idleTransaction is shorter than a lease, so that workers who wait for a frozen one keep theirs.
+const idleTransaction = LeaseTime - 2*time.Second
+
 // prepareSession makes times come back in UTC, and has the server end a transaction whose
 // worker has frozen: it would hold its run's row, and no other worker could take the run over.
 func prepareSession(ctx context.Context, conn *pgx.Conn) error {
 	conn.TypeMap().RegisterType(&pgtype.Type{Name: "timestamptz", OID: pgtype.TimestamptzOID, Codec: &pgtype.TimestamptzCodec{ScanLocation: time.UTC}})
-	_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d", LeaseTime.Milliseconds()))
+	_, err := conn.Exec(ctx, fmt.Sprintf("SET idle_in_transaction_session_timeout = %d", idleTransaction.Milliseconds()))
 	return err
 }
 
