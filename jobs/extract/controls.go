@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/PuerkitoBio/goquery"
+	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
 
 	"trawl.example/trawl/jobs/extract/dom"
@@ -16,30 +17,48 @@ import (
 type control struct{ dom.Node }
 
 // controlsOf lists the enabled controls that belong to a form, in document order.
-func controlsOf(form *html.Node) (controls []control) {
-	id, scope, latest := dom.Node{Node: form}.Get("id"), form, form
-	// The parser leaves a form that stands between a table's rows empty, yet the controls after it are its own.
-	emptied := form.FirstChild == nil && slices.Contains([]string{"table", "tbody", "tr"}, form.Parent.Data)
-	if id != "" || emptied {
-		for scope = range form.Ancestors() {
-			latest = nil
+func controlsOf(doc *dom.Document, form *html.Node) (controls []control) {
+	var nodes []dom.Node
+	for _, n := range heldBy(form) {
+		if (dom.Node{Node: n}).Get("form") == "" {
+			nodes = append(nodes, dom.Node{Node: n})
 		}
 	}
-	for n := range scope.Descendants() {
-		if n.Type != html.ElementNode {
-			continue
-		}
-		switch c := (control{dom.Node{Node: n}}); n.Data {
-		case "form":
-			latest = n
-		case "input", "select", "textarea", "button":
-			inside := latest == form && (dom.Inside(n, form) || emptied && dom.Inside(n, form.Parent))
-			if owner := c.Get("form"); (owner == "" && inside || owner != "" && owner == id) && !c.disabled() {
-				controls = append(controls, c)
-			}
+	if id := (dom.Node{Node: form}).Get("id"); id != "" {
+		nodes = doc.Sort(append(nodes, controlsByOwner(doc)[id]...))
+	}
+	for _, n := range nodes {
+		if c := (control{n}); !c.disabled() {
+			controls = append(controls, c)
 		}
 	}
 	return controls
+}
+
+var anyControl = cascadia.MustCompile("input, select, textarea, button")
+
+// heldBy lists the controls in a form. The parser leaves a form that stands between
+// a table's rows empty, yet the controls after it are its own.
+func heldBy(form *html.Node) []*html.Node {
+	held := anyControl.MatchAll(form)
+	if form.FirstChild == nil && slices.Contains([]string{"table", "tbody", "tr"}, form.Parent.Data) {
+		for n := form.NextSibling; n != nil && n.Data != "form"; n = n.NextSibling {
+			held = append(held, anyControl.MatchAll(n)...)
+		}
+	}
+	return held
+}
+
+// controlsByOwner finds the controls that name their form, wherever they stand.
+func controlsByOwner(doc *dom.Document) map[string][]dom.Node {
+	return dom.Memo(doc, &anyControl, func() map[string][]dom.Node {
+		owned := map[string][]dom.Node{}
+		for _, n := range doc.FindMatcher(anyControl).Nodes {
+			c := dom.Node{Node: n}
+			owned[c.Get("form")] = append(owned[c.Get("form")], c)
+		}
+		return owned
+	})
 }
 
 func (c control) has(attribute string) bool {

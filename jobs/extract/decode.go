@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 
 	"trawl.example/trawl/model"
 )
@@ -47,8 +48,8 @@ func decode(resp *model.Response, rules *pageType) (page, error) {
 
 var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)`)
 
-// encodingOf adds two things to the library's sniffing: XML's own declaration,
-// and a look at the whole page where its first kilobyte left only a guess.
+// encodingOf adds what the library's sniffing of HTML's first kilobyte cannot know:
+// XML's own declaration, and whether the whole page is UTF-8.
 func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 	enc, name, certain := charset.DetermineEncoding(body, contentType)
 	if certain {
@@ -59,44 +60,53 @@ func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 			return declared, name
 		}
 	}
-	if guessed := enc == charmap.Windows1252; guessed && !utf8.Valid(body) {
-		late := bytes.LastIndexByte(body[:max(0, bytes.Index(body, []byte("charset=")))], '<')
-		enc, name, _ = charset.DetermineEncoding(body[max(0, late):], "")
-	} else if guessed {
-		name = "utf-8"
-	}
-	if name == "utf-8" {
-		return charset.Lookup(name)
+	guessed := enc == charmap.Windows1252
+	// A <meta> in the HTML that JSON or a feed carries says nothing about the page.
+	carrier := looksLikeJSON(body) || isXML(body, contentType)
+	switch {
+	case name == "utf-8", (guessed || carrier) && utf8.Valid(body):
+		return unicode.UTF8, "utf-8"
+	case guessed:
+		lateMeta := bytes.LastIndexByte(body[:max(0, bytes.Index(body, []byte("charset=")))], '<')
+		if enc, name, _ = charset.DetermineEncoding(body[max(0, lateMeta):], ""); name == "utf-8" {
+			return unicode.UTF8, name
+		}
 	}
 	return enc, name
+}
+
+func looksLikeJSON(body []byte) bool {
+	start := bytes.TrimSpace(body)
+	return bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("["))
 }
 
 // settleFormat believes the body before the header, since servers often mislabel JSON and feeds.
 func (p *page) settleFormat(contentType string) error {
 	start := bytes.TrimSpace(p.text)
-	if bytes.HasPrefix(start, []byte("<")) && isXML(start, contentType) {
-		p.format = formatXML
-	}
+	markup := bytes.HasPrefix(start, []byte("<"))
 	labelled := strings.Contains(contentType, "json")
-	if labelled || p.rules.needsJSON() || bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("[")) {
-		text := string(start)
-		if strings.Contains(contentType, "ndjson") || strings.Contains(contentType, "jsonl") {
-			text = "[" + strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), isBlank), ",") + "]"
-		}
-		if tooDeep(text) && (labelled || p.rules.needsJSON()) {
-			return errJSONDepth
-		}
-		if validJSON(text) {
+	if markup && isXML(start, contentType) {
+		p.format = formatXML
+	} else if !markup && (labelled || p.rules.needsJSON() || looksLikeJSON(start)) {
+		if text := jsonText(start, contentType); validJSON(text) {
 			p.format, p.json = formatJSON, gjson.Parse(text)
 			return nil
 		}
 	}
 	// An error page that the type's statuses let in, or an answer without content, need not be JSON.
-	expected := p.rules.needsJSON() || labelled && len(p.rules.outermost) > 0 && !bytes.HasPrefix(start, []byte("<"))
+	expected := p.rules.needsJSON() || labelled && !markup && len(p.rules.outermost) > 0
 	if status := p.response.Status; expected && status < http.StatusMultipleChoices && status != http.StatusNoContent {
 		return p.notJSON()
 	}
 	return nil
+}
+
+// jsonText makes an array of JSON Lines.
+func jsonText(body []byte, contentType string) string {
+	if strings.Contains(contentType, "ndjson") || strings.Contains(contentType, "jsonl") {
+		return "[" + strings.Join(slices.DeleteFunc(strings.Split(string(body), "\n"), isBlank), ",") + "]"
+	}
+	return string(body)
 }
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }

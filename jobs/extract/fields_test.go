@@ -61,6 +61,8 @@ func TestFieldSteps(t *testing.T) {
 		`css: "#about", type: html`:                    `"<div id=\"about\"><p>one<br/>two</p><p>three</p></div>"`,
 		`css: pre, type: html`:                         `"<pre>a\n b</pre>"`,
 		`css: img, type: url, all: true`:               `["https://site.example/i.png","https://site.example/real.png"]`,
+		`css: li, type: url`:                           `null`,
+		`css: li, regex: '\d', type: url`:              `"https://site.example/a/7"`,
 		`css: img, type: file`:                         `{"url":"https://site.example/i.png"}`,
 		`css: li, all: true, type: integer`:            `[null,null,7]`,
 	})

@@ -136,7 +136,7 @@ func (l *linker) addForm(form match) {
 	sending, err := expandSending(l.rule.sending, l.templateVars())
 	if err == nil {
 		var target model.Request
-		if target, err = l.submit(form.node.Node, sending.Form); err == nil {
+		if target, err = l.submit(form.doc, form.node.Node, sending.Form); err == nil {
 			l.add(target, model.Sending{Headers: l.rule.sending.Headers})
 			return
 		}

@@ -49,14 +49,14 @@ func (p *page) fillForm(css string, values model.Object) (model.Request, error) 
 	if found.Length() == 0 {
 		return model.Request{}, fmt.Errorf("no form on the page matches %q", cmp.Or(css, "form"))
 	}
-	return p.submit(found.Get(0), values)
+	return p.submit(doc, found.Get(0), values)
 }
 
 func selectionOf(n *html.Node) *goquery.Selection { return goquery.NewDocumentFromNode(n).Selection }
 
 // submit presses the submit button that values names, or else the first.
-func (p *page) submit(form *html.Node, values model.Object) (model.Request, error) {
-	controls := controlsOf(form)
+func (p *page) submit(doc *dom.Document, form *html.Node, values model.Object) (model.Request, error) {
+	controls := controlsOf(doc, form)
 	button := submitter(controls, values)
 	setting := func(name string) string {
 		if button != (control{}) && button.Get("form"+name) != "" {

@@ -12,7 +12,7 @@ import (
 	"trawl.example/trawl/jobs/extract/dom"
 )
 
-var errJSONDepth = fmt.Errorf("the JSON nests more than %d deep", dom.MaxDepth)
+var errJSONDepth = fmt.Errorf("it nests more than %d deep", dom.MaxDepth)
 
 func validJSON(text string) bool { return !tooDeep(text) && gjson.Valid(text) }
 
@@ -42,7 +42,7 @@ func tooDeep(text string) bool {
 // syntaxError says where text that is known to be bad stops being JSON.
 func syntaxError(text []byte) error {
 	err := json.Unmarshal(text, new(json.RawMessage))
-	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok && !tooDeep(string(text)) {
 		return fmt.Errorf("%w at byte %d", err, fault.Offset)
 	}
 	return errJSONDepth

@@ -26,6 +26,7 @@ func TestEncodings(t *testing.T) {
 		{"text/html", padding + "<p>caf\xe9", "café"},
 		{"text/html", utf16, "café"},
 		{"text/xml", "<?xml version='1.0' encoding='ISO-8859-2'?><p>\xb1</p>", "ą"},
+		{"text/xml", "<p><![CDATA[<b><meta charset=latin1>]]>é</p>", "<b><meta charset=latin1>é"},
 		{"text/plain", "just text", "just text"},
 	} {
 		checkFields(t, response(c.contentType, c.body), map[string]string{`css: ":root"`: `"` + c.want + `"`})

@@ -65,9 +65,11 @@ func checkGroup(pattern *regexp.Regexp, group string) error {
 	return fmt.Errorf("the pattern has no group %s; for a dollar sign, write $$", group)
 }
 
+func (w *rewrites) any() bool { return w.regex != nil || w.replace != nil || w.mappings != nil }
+
 // apply appends what becomes of one match: nothing if regex does not fit it, and with many, each part that fits.
 func (w *rewrites) apply(values []any, value any, many bool) []any {
-	if w.regex == nil && w.replace == nil && w.mappings == nil || value == nil {
+	if !w.any() || value == nil {
 		return append(values, value)
 	}
 	if list, isList := value.([]any); isList {

@@ -78,7 +78,12 @@ func (r *reader) gather(f *field, m match, earlier model.Object) {
 	case m.doc == nil:
 		r.values = f.rewrites.apply(r.values, model.FromJSON(m.json), f.many)
 	default:
-		if text := nodeValue(m.doc, m.node, f.valueType.reads); text != "" {
+		text := nodeValue(m.doc, m.node, f.valueType.reads)
+		if text == "" && (f.expr != nil || f.rewrites.any()) {
+			// An element without a link may hold the text that the field makes one of.
+			text = m.node.Text()
+		}
+		if text != "" {
 			r.values = f.rewrites.apply(r.values, text, f.many)
 		}
 	}

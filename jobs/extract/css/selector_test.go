@@ -103,7 +103,7 @@ func nested(open, inner, shut string) string {
 func TestWholePagesMatchAsInGoquery(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"<div>", "<div class=a>", "<p>", "<b>", "<b class=a>", "</div>", "</b>", "</p>", "text", "<!---->"})
 	compounds := rapid.SampledFrom([]string{
-		"div", "p", "b", "*", ".a", "div:not(.a)", ":not(div > b)", ":has(b)", ":first-child", ":nth-child(2n)",
+		"div", "p", "b", "*", ".a", "div:not(.a)", ":not(div > b)", ":has(b)", ":first-child", ":nth-child(2n)", ":nth-child(02)",
 		":nth-last-child(n+2)", "b:nth-of-type(odd)", "div:nth-last-of-type(-n+2)", "[class]",
 	})
 	rapid.Check(t, func(t *rapid.T) {

@@ -28,7 +28,7 @@ func (in nesting) compileTest(source, pseudoClass, argument string) (test, error
 		inner, err := compile(argument, nesting{depth: in.depth + 1})
 		return func(doc *dom.Document, n *html.Node) bool { return inner.matches(doc, n) != (pseudoClass == "not") }, err
 	}
-	if position, ok := positions[pseudoClass]; ok && strings.ContainsAny(argument, "nNoO") {
+	if position, ok := positions[pseudoClass]; ok && len(argument) > 1 {
 		return everyNth(position, argument)
 	}
 	if source[0] == '[' {
@@ -101,7 +101,7 @@ var positions = map[string]func(dom.Place) int{
 }
 
 var (
-	nthFormula = regexp.MustCompile(`^([+-]?)(\d{0,9})n([+-]\d{1,9})?$`)
+	nthFormula = regexp.MustCompile(`^(?:([+-]?)(\d{0,9})(n))?([+-]?\d{1,9})?$`)
 	nthWords   = strings.NewReplacer("odd", "2n+1", "even", "2n", " ", "")
 )
 
@@ -110,8 +110,11 @@ func everyNth(position func(dom.Place) int, formula string) (test, error) {
 	if parts == nil {
 		return nil, fmt.Errorf("%q is not a position; write 3, odd, even or 2n+1", formula)
 	}
-	stride, _ := strconv.Atoi(parts[1] + cmp.Or(parts[2], "1"))
-	offset, _ := strconv.Atoi(parts[3])
+	var stride int
+	if parts[3] == "n" {
+		stride, _ = strconv.Atoi(parts[1] + cmp.Or(parts[2], "1"))
+	}
+	offset, _ := strconv.Atoi(parts[4])
 	return func(doc *dom.Document, n *html.Node) bool {
 		distance := position(doc.Place(n)) - offset
 		return distance == 0 || stride != 0 && distance%stride == 0 && distance/stride > 0
