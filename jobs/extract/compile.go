@@ -46,6 +46,9 @@ func (c *compiler) pageType(path string, page model.Page) *pageType {
 		t.parse, err = c.module.Func(page.Parse, 1)
 		c.Check(path+".parse", err)
 	}
+	if c.Problems == nil {
+		t.slimmer = t.newSlimmer()
+	}
 	return t
 }
 

@@ -68,7 +68,7 @@ pages:
 func TestPageTypeKnowsWhatItReads(t *testing.T) {
 	for expr, want := range map[string]bool{"page.url + page.data.x": false, "page.text": true, "str(page)": true, "'page'": false} {
 		rules := mustCompile(t, onePage(`items: [{each: {css: li}, fields: [{name: a, css: a, type: url}, {name: b, expr: "`+expr+`"}]}]`)).types[0]
-		if row := rules.outermost[0]; rules.readsWhole != want || row.reads != readsRow || len(row.within) != 1 || row.within[0].reads != readsLink {
+		if row := rules.outermost[0]; rules.readsWhole != want || (rules.slimmer == nil) != want || len(row.within) != 1 {
 			t.Errorf("with %s: got %+v and the row %+v", expr, rules, row)
 		}
 	}

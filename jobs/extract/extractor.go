@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"trawl.example/trawl/jobs/extract/slim"
 	"trawl.example/trawl/jobs/script"
 	"trawl.example/trawl/model"
 )
@@ -34,6 +35,7 @@ type pageType struct {
 	outermost []*selector
 	// readsWhole says that a script or an expression may look at any part of the page.
 	readsWhole bool
+	slimmer    *slim.Slimmer
 }
 
 // needsJSON reports whether the type's rules can make nothing of a page that is not JSON.

@@ -20,6 +20,8 @@ type field struct {
 	fields   *fieldList
 	// many takes every match, for a list or for join.
 	many bool
+	// copiesKey says that the source is a JSON key's value as it stands.
+	copiesKey bool
 
 	rewrites     rewrites
 	join         *string
@@ -90,6 +92,8 @@ func (c *compiler) field(path string, source model.Field, at place, first *field
 	}
 	f.rewrites = c.rewrites(path, source)
 	c.fieldSource(path, f, source)
+	f.copiesKey = source.Selector == model.Selector{JSON: source.JSON} && source.JSON != "" && f.selector.plainKey &&
+		!f.many && f.fields == nil && !f.rewrites.any()
 	f.alternatives = compileEach(path+".or", source.Or, func(path string, alternative model.Field) *field {
 		if len(alternative.Fields) == 0 && alternative.Selector != (model.Selector{}) {
 			alternative.Fields = source.Fields
@@ -112,11 +116,7 @@ func (f *field) inherit(first *field, source model.Field) {
 }
 
 func (c *compiler) fieldSource(path string, f *field, source model.Field) {
-	reads := f.valueType.reads
-	if len(source.Fields) > 0 {
-		reads = readsRow
-	}
-	f.selector = c.selector(path, source.Selector, f.at.row, reads)
+	f.selector = c.selector(path, source.Selector, f.at.row)
 	inner := f.at
 	inner.row = cmp.Or(f.selector, f.at.row)
 	f.fields = c.fields(path+".fields", source.Fields, inner)

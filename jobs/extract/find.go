@@ -32,7 +32,7 @@ func (r *reader) find(s *selector, row match, step bool, yield func(match) bool)
 		}
 	case !s.readsMarkup():
 		r.findJSON(s, r.asJSON(s, row), step, note)
-	case s.json == "":
+	case s.source.JSON == "":
 		r.findMarkup(s, row, note)
 	case r.isJSON(row):
 		r.findJSON(s, r.asJSON(s, row), true, func(text match) bool { return r.findMarkup(s, text, note) })
@@ -44,12 +44,12 @@ func (r *reader) find(s *selector, row match, step bool, yield func(match) bool)
 // findJSON reports whether to go on.
 func (r *reader) findJSON(s *selector, value gjson.Result, step bool, yield func(match) bool) (more bool) {
 	switch {
-	case s.json == "":
+	case s.source.JSON == "":
 	case s.plainKey && value.IsObject():
-		value = r.members.get(value, s.json)
-	case s.json == "@this":
+		value = r.members.get(value, s.source.JSON)
+	case s.source.JSON == "@this":
 	default:
-		value = value.Get(s.json)
+		value = value.Get(s.source.JSON)
 	}
 	if !step || !value.IsArray() {
 		return value.Type == gjson.Null || yield(match{json: value})

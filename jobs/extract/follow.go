@@ -46,12 +46,12 @@ func (c *compiler) followRule(path string, source model.Follow) *followRule {
 }
 
 func (c *compiler) linkSource(rule *followRule, source model.Follow) {
-	reads := readsLink
-	if source.Form != nil {
-		reads, c.current.readsWhole = readsMarkup, true
+	if source.Form != nil && source.CSS+source.XPath != "" {
+		// A form's controls may stand anywhere on the page.
+		c.current.readsWhole = true
 	}
 	names := []string{"data"}
-	if rule.selector = c.selector(rule.path, source.Selector, rule.rows.selector, reads); rule.selector != nil {
+	if rule.selector = c.selector(rule.path, source.Selector, rule.rows.selector); rule.selector != nil {
 		names = append(names, "value")
 	} else if source.Expr == "" {
 		c.Add(rule.path, "a follow rule needs css, xpath, json, jsonld or expr for its URLs")

@@ -20,11 +20,7 @@ func (c *compiler) rows(path string, each *model.Each) rows {
 		return rows{}
 	}
 	c.OneOf(path+".split", each.Split, "br")
-	reads := readsRow
-	if each.Split != "" {
-		reads = readsMarkup
-	}
-	s := c.selector(path, each.Selector, nil, reads)
+	s := c.selector(path, each.Selector, nil)
 	if s == nil {
 		c.Add(path, "each needs one of css, xpath, json and jsonld")
 	}
@@ -69,7 +65,7 @@ func (c *compiler) itemRule(path string, source model.ItemRule) *itemRule {
 		return rule
 	}
 	if source.Each == nil {
-		rule.rows.selector = c.selector(path, model.Selector{JSON: "@this"}, nil, readsRow)
+		rule.rows.selector = c.selector(path, model.Selector{JSON: "@this"}, nil)
 	} else if source.Each.JSON+source.Each.JSONLD == "" {
 		c.Add(path, "the rule needs fields; only a JSON row can be an item as it is")
 	}

@@ -44,16 +44,11 @@ func (p *page) document() *dom.Document {
 	}
 	switch p.format {
 	case formatHTML:
-		p.doc, p.err = parseHTML(p.text, p.rules)
+		p.doc, p.err = p.rules.parseHTML(p.text)
 	case formatXML:
 		p.doc, p.err = dom.ParseXML(p.text)
 	}
 	return p.doc
-}
-
-// parseHTML is the one place where a whole HTML page is parsed for its type.
-func parseHTML(text []byte, _ *pageType) (*dom.Document, error) {
-	return dom.ParseHTML(text)
 }
 
 // resolve makes a reference absolute, as a browser would on this page.
@@ -83,7 +78,9 @@ func (p *page) rebased(own *weburl.Base) *weburl.Base {
 	return own
 }
 
-var baseElement = mustCSS("base[href]")
+const baseCSS = "base[href]"
+
+var baseElement = mustCSS(baseCSS)
 
 func (p *page) baseHref() (href string) {
 	switch doc := p.document(); {

@@ -99,7 +99,7 @@ func (r *reader) hint(s *selector) string {
 	switch {
 	case r.outcomes[s.index]&metBadJSON != 0:
 		return "the text that it reads is not valid JSON"
-	case r.format == formatJSON && s.readsMarkup() && s.json == "":
+	case r.format == formatJSON && s.readsMarkup() && s.source.JSON == "":
 		return "the page is JSON; use json, or add it to say which value holds the HTML"
 	case r.format == formatXML && s.readsMarkup():
 		return "the page is XML, where names keep their capitals and their prefix, as in pubDate and dc:creator (dc|creator in CSS)"

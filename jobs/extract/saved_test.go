@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"trawl.example/trawl/jobs/extract/slim"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/testkit"
 )
@@ -24,7 +25,7 @@ func savedPage(tb testing.TB, name string) *model.Response {
 	return response("text/html; charset=utf-8", string(sharedFile(tb, "pages/"+name)))
 }
 
-func TestSelectorsGiveWhatScrapyGives(t *testing.T) {
+func TestSelectorsGiveWhatScrapyGivesOnSlimmedAndWholePages(t *testing.T) {
 	var cases []struct {
 		model.Selector
 		File   string
@@ -39,9 +40,12 @@ func TestSelectorsGiveWhatScrapyGives(t *testing.T) {
 		if problems != nil {
 			t.Fatal(problems)
 		}
-		x, err := e.Page(t.Context(), &model.Request{}, savedPage(t, c.File), nil)
-		if got, want := itemLines(x), `{"v":`+model.Text(c.Values)+`}`; err != nil || got != want {
-			t.Errorf("%s: %s%s\n got %s, %v\nwant %s", c.File, c.CSS, c.XPath, got, err, want)
+		for _, slimmer := range []*slim.Slimmer{e.types[0].slimmer, nil} {
+			e.types[0].slimmer = slimmer
+			x, err := e.Page(t.Context(), &model.Request{}, savedPage(t, c.File), nil)
+			if got, want := itemLines(x), `{"v":`+model.Text(c.Values)+`}`; err != nil || got != want {
+				t.Errorf("%s: %s%s (slimmed: %v)\n got %s, %v\nwant %s", c.File, c.CSS, c.XPath, slimmer != nil, got, err, want)
+			}
 		}
 	}
 }

@@ -12,14 +12,12 @@ import (
 
 // selector is a compiled model.Selector, and a node in its page type's tree of them.
 type selector struct {
+	source model.Selector
 	css    *css.Selector
 	xpath  *xpath.Path
-	json   string
 	jsonld string
-	// plainKey says that json is just the name of a key.
+	// plainKey says that the JSON path is just the name of a key.
 	plainKey bool
-	// reads is what is taken from an element that matches.
-	reads reading
 	// within are the selectors relative to this one's matches.
 	within []*selector
 
@@ -28,27 +26,14 @@ type selector struct {
 	report model.SelectorResult
 }
 
-// reading is what a rule takes from an element.
-type reading int
-
-const (
-	readsText reading = iota
-	// readsLink is its href or src, or else its text.
-	readsLink
-	// readsMarkup is all that is in it: for HTML, lines, or a form.
-	readsMarkup
-	// readsRow is nothing but what the selectors within read.
-	readsRow
-)
-
 func (s *selector) readsMarkup() bool { return s.css != nil || s.xpath != nil }
 
 // selector compiles the source, if there is one, as relative to row. A nil row is the page.
-func (c *compiler) selector(path string, source model.Selector, row *selector, reads reading) *selector {
+func (c *compiler) selector(path string, source model.Selector, row *selector) *selector {
 	if source == (model.Selector{}) {
 		return nil
 	}
-	s := &selector{json: source.JSON, jsonld: shortType(source.JSONLD), plainKey: isPlainKey(source.JSON), reads: reads}
+	s := &selector{source: source, jsonld: shortType(source.JSONLD), plainKey: isPlainKey(source.JSON)}
 	var key string
 	var err error
 	switch {
@@ -70,11 +55,11 @@ func (c *compiler) selector(path string, source model.Selector, row *selector, r
 	return c.register(s, row)
 }
 
-func (c *compiler) expect(path, source string) *selector {
-	compiled, err := css.Compile(source)
+func (c *compiler) expect(path, written string) *selector {
+	source := model.Selector{CSS: written}
+	compiled, err := css.Compile(written)
 	c.Check(path, err)
-	report := model.SelectorResult{Path: path, Selector: source, Hint: hint(model.Selector{CSS: source})}
-	return c.register(&selector{css: compiled, reads: readsRow, report: report}, nil)
+	return c.register(&selector{source: source, css: compiled, report: model.SelectorResult{Path: path, Selector: written, Hint: hint(source)}}, nil)
 }
 
 func (c *compiler) register(s, row *selector) *selector {

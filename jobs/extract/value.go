@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
 	"golang.org/x/net/html"
 
 	"trawl.example/trawl/jobs/extract/dom"
@@ -50,6 +51,9 @@ func (r *reader) readField(f *field, row match, earlier model.Object) any {
 
 // readSource runs the steps up to join. It is nil when nothing matched.
 func (r *reader) readSource(f *field, row match, earlier model.Object) any {
+	if f.copiesKey && row.json.IsObject() {
+		return r.copyKey(f.selector, row.json)
+	}
 	base := len(r.values)
 	take := func(m match) bool {
 		r.gather(f, m, earlier)
@@ -68,6 +72,15 @@ func (r *reader) readSource(f *field, row match, earlier model.Object) any {
 	gathered := r.values[base:]
 	r.values = r.values[:base]
 	return f.combine(gathered)
+}
+
+// copyKey is the short way for the commonest field of an API, whose rows come by the hundred thousand.
+func (r *reader) copyKey(s *selector, row gjson.Result) any {
+	value := model.FromJSON(r.members.get(row, s.source.JSON))
+	if r.outcomes[s.index] |= tried; value != nil {
+		r.outcomes[s.index] |= matched
+	}
+	return value
 }
 
 func (r *reader) gather(f *field, m match, earlier model.Object) {
@@ -131,6 +144,15 @@ func (r *reader) computed(f *field, e *expression, earlier model.Object, value a
 	r.fail(e.wrap(err))
 	return converted
 }
+
+// reading is what a rule takes from an element.
+type reading int
+
+const (
+	readsText reading = iota
+	readsLink
+	readsMarkup
+)
 
 // nodeValue is what a rule takes from a node. It is "" for a node that is left out.
 func nodeValue(doc *dom.Document, n dom.Node, reads reading) string {

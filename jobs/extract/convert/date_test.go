@@ -48,7 +48,7 @@ func TestLenientDates(t *testing.T) {
 			"du 4 au 6 mars 2026", "March 4 - April 2, 2026", "4 March to 2 April 2026", "March 4, 2026 – March 6, 2026", "March 4 & 5, 2026",
 			"March 4, 5 and 6, 2026", "Wed-Fri, March 4-6, 2026", "Wednesday 4 - Friday 6 March 2026", "March 4, 2026 - Room 12", "March 4, 2026 (Wed)",
 			"Wed 03/04/2026", "Meeting 12 - 4 March 2026", "March 4, 2026 at 121 N. LaSalle", "4.-16.3.2026", "Wed 03/04/2026 - 03/16/2026",
-			"March 4, 2026 - March 6", "FY 2027 - 03/04/2026 (Wed)", "2026-03-04 - 2026-03-06", "2026-03-04/2026-03-06", "Agenda_2026-03-04.pdf", "March 4, 2026 at midnight", "1772582400", "1772582400000", "/Date(1772582400000)/",
+			"March 4, 2026 - March 6", "FY 2027 - 03/04/2026 (Wed)", "2026-03-04 - 2026-03-06", "2026-03-04/2026-03-06", "March_4,_2026.pdf", "2026-03-04_Rockwell_2A.pdf", "Agenda_2026-03-04.pdf", "March 4, 2026 at midnight", "1772582400", "1772582400000", "/Date(1772582400000)/",
 			"March 4, 2026 - March 6, 2026 5pm", "March 4, 2026 at 42 W. Madison", "March 4, 2026, Room 4A", "March 4th, 2026 version 1.2",
 		},
 		"2026-03-04T14:30:00Z": {

@@ -30,7 +30,7 @@ func lazyPattern(pattern string) func() *regexp.Regexp {
 }
 
 var tokenPattern = lazyPattern(`(?i)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?|\d\d? ?h ?\d\d\b|\d+` +
-	`|[ap]\. ?m\b\.?|o'clock|(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/[\w/]+|\pL+|\S`)
+	`|[ap]\. ?m\b\.?|o'clock|(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific)/[\w/]+|\pL+|[^\s_]`)
 
 // eastAsian rewrites 2026年3月4日 14時30分 with the marks that the other patterns know.
 var eastAsian = strings.NewReplacer("年", "/", "月", "/", "日", " ", "時", "h", "时", "h", "点", "h", "分", " ",
