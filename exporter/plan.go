@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"trawl.example/trawl/exporter/format"
 	"trawl.example/trawl/exporter/postprocess"
@@ -17,9 +18,10 @@ import (
 )
 
 const (
-	deliverLive  = "live"
-	deliverValid = "valid"
-	maxFeeds     = 100
+	deliverLive   = "live"
+	deliverValid  = "valid"
+	maxFeeds      = 100
+	maxNameLength = 60
 )
 
 // Plan is the compiled feeds of one run. It is safe for concurrent use.
@@ -87,15 +89,20 @@ func fromCommandLine(output model.CommandLineFeed) *feed {
 	return f
 }
 
-var feedName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_. -]{0,59}$`)
+func isFeedName(name string) bool {
+	odd := func(r rune) bool {
+		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune("_.- ", r)
+	}
+	return utf8.RuneCountInString(name) <= maxNameLength && !strings.ContainsAny(name[:1], ".- ") && !strings.ContainsFunc(name, odd)
+}
 
 func (p *Plan) nameFeeds() (problems model.Problems) {
 	taken := map[string]bool{}
 	for _, f := range p.feeds {
 		switch {
 		case f.Name == "":
-		case !feedName.MatchString(f.Name):
-			problems.Add(f.at+".name", "a feed's name goes into file names; use up to 60 letters, digits, spaces, dots, - and _")
+		case !isFeedName(f.Name):
+			problems.Add(f.at+".name", "a feed's name goes into file names; start with a letter or a digit, and use up to %d of those, spaces, dots, - and _", maxNameLength)
 		case taken[f.Name]:
 			problems.Add(f.at+".name", "two feeds are named %q; rename one", f.Name)
 		}
@@ -118,9 +125,12 @@ func (p *Plan) nameFeeds() (problems model.Problems) {
 func (f *feed) compile(module *script.Module, vars model.Object) (problems model.Problems) {
 	var err error
 	f.target, err = newTarget(f.Feed, vars)
+	// A bad URI still tells the format, so that its options are not blamed too.
+	name := f.URI
 	if problems.Check(f.at+".uri", err) {
-		problems.Check(f.at+".uri", f.readExtension())
+		name = f.target.base(1, firstTime)
 	}
+	problems.Check(f.at+".uri", f.readExtension(name))
 	var found model.Problems
 	f.encoding, found = newEncoding(f.at, f.Feed, module)
 	problems = append(problems, found...)
@@ -142,8 +152,8 @@ func (f *feed) compile(module *script.Module, vars model.Object) (problems model
 }
 
 // readExtension takes from the URI the format and the compression that the feed leaves unsaid.
-func (f *feed) readExtension() error {
-	inner, compressors := postprocess.FromName(f.target.base(1, firstTime))
+func (f *feed) readExtension(name string) error {
+	inner, compressors := postprocess.FromName(name)
 	onlyScripts := !slices.ContainsFunc(f.Postprocess, func(p model.Plugin) bool { return p.Use != "script" })
 	if f.Postprocess == nil || len(f.Postprocess) > 0 && onlyScripts {
 		f.Postprocess = slices.Concat(f.Postprocess, compressors)

@@ -47,7 +47,7 @@ func TestFeedsAreSettled(t *testing.T) {
 func TestBadFeedsAreDefinitionErrors(t *testing.T) {
 	const oneName, sameFile = "feeds[0].uri: every batch would get this one name", `feeds[1].uri: the feeds "items" and "items-2" could write the same file`
 	for _, c := range []struct{ feeds, outputs, want string }{
-		{`{uri: a.csv, batch: {items: 5}}`, "", oneName},
+		{`{uri: a.csv, csv: {delimiter: ";"}, batch: {items: 5}}`, "", oneName},
 		{`{uri: "%(time)s.csv", batch: {duration: 1s}}`, "", oneName},
 		{`{uri: "%(batch_id)d/../a.csv", batch: {size: 1MB}}`, "", oneName},
 		{`{uri: "s3://b/a.csv?region=%(batch_id)d", batch: {when: "True"}}`, "", oneName},

@@ -41,8 +41,8 @@ type csvDocument struct {
 	w    io.Writer
 	text *textWriter
 	line []byte
-	// quoted lists the characters that put a cell in quotes.
-	quoted string
+	// quoted marks the bytes that put a cell in quotes.
+	quoted [256]bool
 
 	// These are the sizes in the feed's encoding of what stands around the cells.
 	delimiterBytes, endBytes, blankBytes int64
@@ -53,7 +53,10 @@ type csvDocument struct {
 type csvSize struct{ header, cells, blankRows int64 }
 
 func newCSV(w io.Writer, f *Format) Document {
-	d := &csvDocument{table: newTable(f, maxCSVColumns), Format: f, w: w, text: f.charset.writer(), quoted: "\"\r\n" + f.delimiter}
+	d := &csvDocument{table: newTable(f, maxCSVColumns), Format: f, w: w, text: f.charset.writer()}
+	for _, c := range []byte{'"', '\r', '\n', f.delimiter[len(f.delimiter)-1]} {
+		d.quoted[c] = true
+	}
 	d.delimiterBytes, d.endBytes, d.blankBytes = d.text.size([]byte(f.delimiter)), d.text.size([]byte(lineEnd)), d.text.size([]byte(blankLine))
 	return d
 }
@@ -155,16 +158,24 @@ func (d *csvDocument) appendCell(dst []byte, cell gjson.Result) (_ []byte, lacki
 		escaped, lacking = d.text.escape([]byte(text), appendReference)
 		text = string(escaped)
 	}
-	if !strings.ContainsAny(text, d.quoted) {
-		return append(dst, text...), lacking
+	for i := range len(text) {
+		if d.quoted[text[i]] {
+			return appendQuoted(dst, text), lacking
+		}
 	}
-	return append(append(append(dst, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"'), lacking
+	return append(dst, text...), lacking
+}
+
+func appendQuoted(dst []byte, text string) []byte {
+	for part := range strings.SplitAfterSeq(text, `"`) {
+		dst = append(append(dst, '"'), part...)
+	}
+	return append(dst, '"')
 }
 
 // isFormula reports whether a spreadsheet would compute text. A signed number is only a number.
 func isFormula(text string) bool {
-	text = strings.TrimLeft(text, " \t\r\n")
-	if text == "" {
+	if text = strings.TrimLeftFunc(text, unicode.IsSpace); text == "" {
 		return false
 	}
 	switch text[0] {

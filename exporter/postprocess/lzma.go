@@ -13,9 +13,9 @@ import (
 	"github.com/ulikunitz/xz/lzma"
 )
 
-// presetWindows are the dictionary sizes of the xz program's presets, up to 16 MiB:
-// the encoder needs five times its dictionary, which the largest presets would take past 250 MB.
-var presetWindows = [...]int{256 << 10, 1 << 20, 2 << 20, 4 << 20, 4 << 20, 8 << 20, 8 << 20, 16 << 20, 16 << 20, 16 << 20}
+// presetWindows are the dictionary sizes of the xz program's presets, up to 8 MiB:
+// the encoder needs five times its dictionary, which a larger one would take too near 250 MB.
+var presetWindows = [...]int{256 << 10, 1 << 20, 2 << 20, 4 << 20, 4 << 20, 8 << 20, 8 << 20, 8 << 20, 8 << 20, 8 << 20}
 
 var checks = map[string]byte{"none": xz.None, "crc32": xz.CRC32, "crc64": xz.CRC64, "sha256": xz.SHA256}
 
