@@ -54,7 +54,7 @@ type sighting struct {
 func (d *differ) items(ctx context.Context, p *page, items []model.Item) ([]model.Item, error) {
 	keys := newPageKeys(d.snapshot)
 	var sightings []sighting
-	p.onSuccess(func() error { return d.remember(context.WithoutCancel(ctx), sightings, p.out) })
+	p.onSuccess(func() error { return d.remember(ctx, sightings, p.out) })
 	return d.stage.each(p, items, func(item *model.Item) (string, error) {
 		seen, fresh, err := d.identify(ctx, keys, *item)
 		if !fresh {

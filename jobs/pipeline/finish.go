@@ -31,7 +31,7 @@ type Verdict struct {
 // items that were removed. Emit may checkpoint: State then covers exactly what was emitted,
 // and after a crash Finish goes on from there.
 func (p *Pipeline) Finish(ctx context.Context, ending Ending, emit func([]model.Item) error) (Verdict, error) {
-	if err := p.finalise(ctx, emit); err != nil {
+	if err := p.finalise(context.WithoutCancel(ctx), emit); err != nil {
 		return Verdict{}, err
 	}
 	verdict := p.verdict(ending)
@@ -51,20 +51,16 @@ func (p *Pipeline) Finish(ctx context.Context, ending Ending, emit func([]model.
 	return verdict, err
 }
 
-// finalise goes on past a stage that fails. It stops only if the run itself is stopping.
+// finalise goes on past a stage that fails. It stops only if the items cannot be saved.
 func (p *Pipeline) finalise(ctx context.Context, emit func([]model.Item) error) error {
 	for _, s := range p.stages() {
 		items, err := s.close(ctx)
 		if err == nil && len(items) > 0 {
-			// A checkpoint must not find the stage finalised and its items lost.
-			items, err = p.itemsFrom(context.WithoutCancel(ctx), s.index+1, items)
+			items, err = p.itemsFrom(ctx, s.index+1, items)
 		}
-		switch {
-		case err != nil && ctx.Err() != nil:
-			return err
-		case err != nil:
+		if err != nil {
 			p.state.Failure = cmp.Or(p.state.Failure, err.Error())
-		case len(items) > 0:
+		} else if len(items) > 0 {
 			if err := emit(items); err != nil {
 				return err
 			}
@@ -77,9 +73,10 @@ func (s *stage) close(ctx context.Context) ([]model.Item, error) {
 	if !s.Active || s.finalise == nil {
 		return nil, nil
 	}
+	s.Active = false
 	items, err := s.finalise(ctx)
-	if s.Active = err != nil && ctx.Err() != nil; err != nil {
-		return nil, s.failed(ctx, "", fmt.Errorf("finalise: %w", err))
+	if err != nil {
+		return nil, s.failed("", fmt.Errorf("finalise: %w", err))
 	}
 	s.Report.Out += int64(len(items))
 	return items, nil

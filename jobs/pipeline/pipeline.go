@@ -29,8 +29,9 @@ type Config struct {
 	Login func(ctx context.Context, stage model.Stage) error
 }
 
-// Pipeline is the chains of one run. One goroutine calls its methods,
-// and may checkpoint between any two calls.
+// Pipeline is the chains of one run. One goroutine calls its methods, and may checkpoint between
+// any two calls. A page's chain is never cancelled half way, which would leave a script's state
+// ahead of the page; the limits on scripts bound the wait.
 type Pipeline struct {
 	plan   *Plan
 	config Config
@@ -104,9 +105,9 @@ func (s *stage) open(ctx context.Context) (err error) {
 		return nil
 	}
 	if s.initialise != nil {
-		if err = s.initialise(ctx); err != nil {
+		if err = s.initialise(context.WithoutCancel(ctx)); err != nil {
 			s.Off = true
-			return s.failed(ctx, "", fmt.Errorf("initialise: %w", err))
+			return s.failed("", fmt.Errorf("initialise: %w", err))
 		}
 	}
 	s.Active = true
@@ -141,7 +142,7 @@ func (p *Pipeline) Tasks(ctx context.Context, tasks []model.Request) (_ []model.
 		if len(tasks) == 0 {
 			break
 		}
-		tasks, err = apply(ctx, s, tasks[0].Referrer, tasks, func() ([]model.Request, error) { return s.tasks(ctx, tasks) })
+		tasks, err = apply(s, tasks[0].Referrer, tasks, func() ([]model.Request, error) { return s.tasks(context.WithoutCancel(ctx), tasks) })
 	}
 	return tasks, err
 }
@@ -149,7 +150,7 @@ func (p *Pipeline) Tasks(ctx context.Context, tasks []model.Request) (_ []model.
 // Items runs a page's items through the items chain, and counts them in the report.
 // With an error it gives none, and no stage remembers their keys.
 func (p *Pipeline) Items(ctx context.Context, items []model.Item) ([]model.Item, error) {
-	return p.itemsFrom(ctx, 0, items)
+	return p.itemsFrom(context.WithoutCancel(ctx), 0, items)
 }
 
 func (p *Pipeline) itemsFrom(ctx context.Context, first int, items []model.Item) (_ []model.Item, err error) {

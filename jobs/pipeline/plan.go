@@ -61,8 +61,8 @@ type Plan struct {
 	def *model.Definition
 	// The chains are in the order in which they are initialised and finalised.
 	startup, items, tasks []*step
-	// output is what is known of the items that leave the last stage.
-	output shapes
+	// These are what is known of the items before the first stage and after the last.
+	input, output shapes
 	logins []model.Stage
 }
 
@@ -98,7 +98,7 @@ type compiler struct {
 // Compile checks the definition's chains. The plan is usable only if there is no problem.
 func Compile(def *model.Definition, module *script.Module, vars model.Object) (*Plan, model.Problems) {
 	c := &compiler{def: def, module: module, vars: vars, shapes: declaredShapes(def)}
-	plan := &Plan{def: def}
+	plan := &Plan{def: def, input: c.shapes}
 	plan.startup = c.chain(startupChain, def.Pipeline.Startup)
 	plan.tasks = c.chain(tasksChain, def.Pipeline.Tasks)
 	plan.items = c.chain(itemsChain, def.Pipeline.Items)

@@ -73,14 +73,14 @@ func (p *page) succeed(out []model.Item) error {
 }
 
 // apply runs one of a stage's hooks, and counts what went in and came out.
-func apply[T any](ctx context.Context, s *stage, url string, in []T, work func() ([]T, error)) ([]T, error) {
+func apply[T any](s *stage, url string, in []T, work func() ([]T, error)) ([]T, error) {
 	if s.Off {
 		return in, nil
 	}
 	s.Report.In += int64(len(in))
 	out, err := work()
 	if err != nil {
-		if err = s.failed(ctx, url, err); err != nil {
+		if err = s.failed(url, err); err != nil {
 			return nil, err
 		}
 		out = in
@@ -90,10 +90,7 @@ func apply[T any](ctx context.Context, s *stage, url string, in []T, work func()
 }
 
 // failed counts an error, and gives nil if the stage is to be passed over.
-func (s *stage) failed(ctx context.Context, url string, err error) error {
-	if ctx.Err() != nil {
-		return err
-	}
+func (s *stage) failed(url string, err error) error {
 	s.Report.Errors++
 	s.run.state.Notes.add(&s.Report.Faults, err.Error(), 1, func() model.FaultSample { return model.FaultSample{URL: url} })
 	// These two fail only when their storage does, and to pass them over would give wrong data.
@@ -147,7 +144,7 @@ func (s *stage) applyToItems(ctx context.Context, p *page, items []model.Item) (
 	if len(items) == 0 {
 		return nil, nil
 	}
-	return apply(ctx, s, items[0].URL, items, func() ([]model.Item, error) { return s.items(ctx, p, items) })
+	return apply(s, items[0].URL, items, func() ([]model.Item, error) { return s.items(ctx, p, items) })
 }
 
 // applyToHeld takes held items through the stages that neither keep state nor call a script's function.

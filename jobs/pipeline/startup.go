@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,11 +26,12 @@ func (p *Pipeline) Startup(ctx context.Context) (*model.Definition, error) {
 		if p.state.StartedUp && s.Use == useScript {
 			continue
 		}
-		spiders, err = apply(ctx, s, "", spiders, func() ([]model.Object, error) {
+		spiders, err = apply(s, "", spiders, func() ([]model.Object, error) {
 			spider, err := s.spider(ctx, spiders[0])
 			return []model.Object{spider}, err
 		})
-		if err != nil {
+		// A stage that was cut short has not been passed over.
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 			return nil, err
 		}
 	}

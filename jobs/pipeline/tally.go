@@ -161,8 +161,12 @@ func (t *tally) count(include func(itemType string) bool) (items int64) {
 func (t *tally) observe(pageURL string, x *model.Extraction, notes *notebook) {
 	t.Pages++
 	for _, value := range x.Unconverted {
-		if field := t.field(t.of(value.Type), value.Field); field != nil {
-			notes.add(&field.Unconverted, value.Cause, 1, func() model.FaultSample {
+		name, cause := value.Field, value.Cause
+		if top, _, nested := strings.Cut(name, "."); nested && !slices.Contains(t.plan.input.of(value.Type).Fields, name) {
+			name, cause = top, name+" "+cause
+		}
+		if field := t.field(t.of(value.Type), name); field != nil {
+			notes.add(&field.Unconverted, cause, 1, func() model.FaultSample {
 				return model.FaultSample{URL: pageURL, Value: value.Text}
 			})
 		}

@@ -26,7 +26,7 @@ func (u unique) items(ctx context.Context, p *page, items []model.Item) ([]model
 	p.onSuccess(func() error {
 		u.stage.Keyless += keyless
 		for key := range keys.added {
-			if _, err := u.seen.Add(context.WithoutCancel(ctx), key, nil); err != nil {
+			if _, err := u.seen.Add(ctx, key, nil); err != nil {
 				return err
 			}
 		}

@@ -2,11 +2,17 @@ package store
 
 import (
 	"context"
+	"slices"
 	"strings"
+
+	"trawl.example/trawl/model"
 )
 
 // SnapshotSpace starts the name of each key space in which diff keeps a run's items for the next.
 const SnapshotSpace = Lasting + "items:"
+
+// afterSnapshots sorts after those names, and before any other, in every collation.
+const afterSnapshots = Lasting + "itemt"
 
 // ImportKeys adds entries to a space outside any checkpoint. The first value of a key stays.
 func (s *Store) ImportKeys(ctx context.Context, runID int64, space string, entries []KeyValue) error {
@@ -22,6 +28,26 @@ func (s *Store) ImportKeys(ctx context.Context, runID int64, space string, entri
 // ClearKeys empties a space.
 func (s *Store) ClearKeys(ctx context.Context, runID int64, space string) error {
 	return s.write(ctx).Exec("DELETE FROM run_keys WHERE run_id = ? AND space = ?", runID, space).Error
+}
+
+// DropSnapshots frees what diff kept of each ended run that can no longer be a baseline.
+func (s *Store) DropSnapshots(ctx context.Context) error {
+	// These are listed first, so that a run which ends meanwhile is not among them.
+	var ids []int64
+	err := s.read(ctx).Table("runs").Where("ended_at IS NOT NULL").
+		Where("EXISTS (SELECT 1 FROM run_keys WHERE run_id = runs.id AND space > ? AND space < ?)", SnapshotSpace, afterSnapshots).
+		Where("complete OR status <> ? OR id < (SELECT MAX(id) FROM runs AS later WHERE later.spider = runs.spider AND later.params = runs.params AND later.complete)", model.Succeeded).
+		Pluck("id", &ids).Error
+	if err != nil {
+		return err
+	}
+	spared, err := s.Baselines(ctx)
+	for _, id := range ids {
+		if err == nil && !slices.Contains(spared, id) {
+			err = s.write(ctx).Exec("DELETE FROM run_keys WHERE run_id = ? AND space > ? AND space < ?", id, SnapshotSpace, afterSnapshots).Error
+		}
+	}
+	return err
 }
 
 // SnapshotSpaces lists the spaces in which a run's diff stages kept at least one item.
