@@ -6,6 +6,7 @@ CREATE TABLE timers (
     spider_id BIGINT NOT NULL REFERENCES spiders ON DELETE CASCADE,
     schedule  TEXT NOT NULL,
     follows   TEXT NOT NULL,
+    since     DATETIME NOT NULL,
     due_at    DATETIME,
     fire_at   DATETIME
 );

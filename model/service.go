@@ -66,6 +66,8 @@ type Timer struct {
 	Schedule Schedule `gorm:"serializer:json"`
 	// Follows repeats Schedule.After for queries. A timer that follows a spider has no times.
 	Follows string
+	// Since is when this timing was first saved. An interval counts from it.
+	Since time.Time
 	// DueAt is the schedule's next time, and FireAt is that time with its jitter.
 	DueAt  *time.Time
 	FireAt *time.Time

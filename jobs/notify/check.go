@@ -4,10 +4,10 @@ package notify
 import (
 	"fmt"
 	"net/mail"
-	"net/url"
 	"slices"
 	"strings"
 
+	"trawl.example/trawl/jobs/fetch/weburl"
 	"trawl.example/trawl/model"
 )
 
@@ -21,6 +21,8 @@ const (
 )
 
 const mostRules = 100
+
+var errNotAnAddress = model.Refuse(model.ErrBadInput, "a webhook needs a whole address, like https://hooks.example.com/trawl")
 
 // Wants reports whether a rule covers an event. A rule that lists none covers failed and partial.
 func Wants(rule model.Notification, event string) bool {
@@ -71,14 +73,8 @@ func checkWebhook(template string, vars model.Object) error {
 	if err != nil || strings.HasPrefix(strings.TrimSpace(template), "%(") {
 		return err
 	}
-	_, err = parseWebhook(address)
-	return err
-}
-
-func parseWebhook(address string) (*url.URL, error) {
-	parsed, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, model.Refuse(model.ErrBadInput, "a webhook needs a whole address, like https://hooks.example.com/trawl")
+	if _, err := weburl.Parse(address); err != nil {
+		return errNotAnAddress
 	}
-	return parsed, nil
+	return nil
 }

@@ -104,7 +104,7 @@ func Preview(s model.Schedule, spiderZone string, from time.Time, n int) ([]time
 func upcoming(s model.Schedule, from time.Time, n int) []time.Time {
 	var times []time.Time
 	for at := from; len(times) < n; times = append(times, at) {
-		if at = Next(s, at, at); at.IsZero() {
+		if at = Next(s, from, at); at.IsZero() {
 			break
 		}
 	}

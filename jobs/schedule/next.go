@@ -50,7 +50,7 @@ func parseCron(text string) (*cron.SpecSchedule, error) {
 }
 
 // Next gives a checked schedule's first time later than after, or the zero time if it has none.
-// An interval counts from anchor, which is its last time or the moment that it was saved.
+// An interval counts from anchor.
 func Next(s model.Schedule, anchor, after time.Time) time.Time {
 	zone, err := loadZone(s.Timezone)
 	if err != nil {
@@ -97,11 +97,13 @@ func wall(t time.Time) time.Time {
 
 // instant gives the first moment at which the zone's clock shows the reading, or has jumped past it.
 func instant(reading time.Time, zone *time.Location) time.Time {
-	for at := reading.Add(-day).In(zone); ; {
-		_, end := at.ZoneBounds()
-		if at = at.Add(max(reading.Sub(wall(at)), 0)); end.IsZero() || at.Before(end) {
+	var at time.Time
+	// The offset before any change of the clocks is tried first, and then the one after.
+	for _, near := range []time.Time{reading.Add(-day), reading.Add(day)} {
+		if at = reading.Add(near.Sub(wall(near.In(zone)))).In(zone); wall(at).Equal(reading) {
 			return at
 		}
-		at = end
 	}
+	_, jump := at.ZoneBounds()
+	return jump
 }

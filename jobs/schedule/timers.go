@@ -22,9 +22,9 @@ func Timers(def *model.Definition, old []model.Timer, now time.Time) []model.Tim
 			continue
 		}
 		s.Timezone = cmp.Or(s.Timezone, def.Timezone)
-		timer := model.Timer{Schedule: s, Follows: s.After}
+		timer := model.Timer{Schedule: s, Follows: s.After, Since: now}
 		if i := slices.IndexFunc(old, func(t model.Timer) bool { return sameTiming(t.Schedule, s) }); i >= 0 {
-			timer.DueAt, timer.FireAt = old[i].DueAt, old[i].FireAt
+			timer.Since, timer.DueAt, timer.FireAt = old[i].Since, old[i].DueAt, old[i].FireAt
 			old = slices.Delete(old, i, i+1)
 		} else {
 			set(&timer, Next(s, now, now))
@@ -54,12 +54,12 @@ func Advance(timer *model.Timer, upSince, now time.Time) (fire bool) {
 	switch {
 	case !timer.FireAt.Before(missedUntil):
 		// A late tick must not swallow a firing that its jitter has yet to reach.
-		set(timer, Next(s, due, slices.MaxFunc([]time.Time{due, now.Add(-s.Jitter.Std())}, time.Time.Compare)))
+		set(timer, Next(s, timer.Since, slices.MaxFunc([]time.Time{due, now.Add(-s.Jitter.Std())}, time.Time.Compare)))
 		return true
 	case s.CatchUp == nil || *s.CatchUp:
-		set(timer, Next(s, due, now))
+		set(timer, Next(s, timer.Since, now))
 		return true
 	}
-	set(timer, Next(s, due, missedUntil))
+	set(timer, Next(s, timer.Since, missedUntil))
 	return false
 }

@@ -70,7 +70,7 @@ func (v *Vault) Get(ctx context.Context, name string) (model.Secret, error) {
 	}
 	value, err := aead.Open(nil, nil, stored.Sealed, boundTo(name, stored.Hosts))
 	if err != nil {
-		return model.Secret{}, model.Refuse(model.ErrConflict,
+		return model.Secret{}, model.Refuse(model.ErrBadInput,
 			"the secret %s was saved with another key; give every process the same TRAWL_KEY or %s, or save the secret again", name, KeyFile)
 	}
 	return model.Secret{Name: name, Value: string(value), Hosts: stored.Hosts}, nil

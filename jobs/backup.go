@@ -1,0 +1,74 @@
+package jobs
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+
+	"trawl.example/trawl/model/access"
+	"trawl.example/trawl/model/store"
+)
+
+// Backup writes the installation as a .tar.gz, while runs go on: the database as of one moment,
+// the data folder's key for secrets, and the stored files unless they are in a bucket.
+func (s *Service) Backup(ctx context.Context, w io.Writer) error {
+	// The data folder's disk is likelier than /tmp to have room for a copy of the database.
+	scratch, err := os.MkdirTemp(s.settings.Folder, ".backup-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	if err := s.Store.Snapshot(ctx, scratch); err != nil {
+		return fmt.Errorf("copy the database: %w", err)
+	}
+	compressor, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	archive := tar.NewWriter(compressor)
+	if err := addFile(archive, store.Filename, filepath.Join(scratch, store.Filename)); err != nil {
+		return err
+	}
+	if err := addFile(archive, access.KeyFile, s.path(access.KeyFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// A file is stored before its row, so every batch in the snapshot has its file by now.
+	err = s.walkStored(ctx, func(key, path string) error { return addFile(archive, filesFolder+"/"+key, path) })
+	return errors.Join(err, archive.Close(), compressor.Close())
+}
+
+// walkStored visits the files that Trawl's own storage has in the data folder, leaving out drafts.
+func (s *Service) walkStored(ctx context.Context, visit func(key, path string) error) error {
+	return walkFiles(s.path(filesFolder), func(path string, info fs.FileInfo) error {
+		key, err := filepath.Rel(s.path(filesFolder), path)
+		if err = errors.Join(err, ctx.Err()); err != nil || strings.HasPrefix(info.Name(), ".") && strings.HasSuffix(info.Name(), ".part") {
+			return err
+		}
+		return visit(filepath.ToSlash(key), path)
+	})
+}
+
+func addFile(archive *tar.Writer, name, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: info.Size(), ModTime: info.ModTime()}); err != nil {
+		return err
+	}
+	_, err = io.CopyN(archive, file, info.Size())
+	return err
+}
