@@ -162,7 +162,7 @@ func nodeValue(doc *dom.Document, n dom.Node, reads reading) string {
 		return strings.TrimSpace(n.Content())
 	case reads == readsLink:
 		return linkOf(doc, n)
-	case reads == readsMarkup && n.IsElement() && !(doc.XML && holdsOnlyText(n)):
+	case reads == readsMarkup && n.IsElement() && (!doc.XML || !holdsOnlyText(n)):
 		return tidyMarkup(doc.Markup(n))
 	}
 	return n.Text()

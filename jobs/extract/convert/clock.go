@@ -17,14 +17,19 @@ var (
 var clockPattern = lazyPattern(`(?P<start>T|n(?:\.n)?|O)(?P<unit>H\.?)?(?P<half>[AO])?` +
 	`(?:-(?P<end>T|n(?:\.n)?|O)(?P<endUnit>H\.?)?(?P<endHalf>[AO])?)?`)
 
-// unreadClock finds the times that clockPattern passes over: "at 7", "730pm", "pm 2:30".
-var unreadClock = lazyPattern(`@:?[nY](?:$|[-,.;])|[NY][AH]|#[-,]?n\.n|#AT`)
+var (
+	// unreadClock finds the times that clockPattern passes over: "at 7", "730pm", "1800".
+	unreadClock = lazyPattern(`@:?[nY](?:$|[-,.;])|[NY][AH]|#[-,]?(?:n\.n|Y$)`)
+	// strayHalf finds a p.m. that may belong to a time which it does not follow: "pm 2:30", "2:30/3:30 pm".
+	strayHalf = lazyPattern(`#AT|^[^A]*T[,/w][Tn]A`)
+)
 
 // withClock adds the phrase's first time of day, and its zone, to day.
 func (p phrase) withClock(day time.Time, home *time.Location) (time.Time, error) {
 	candidates := p.findAll(clockPattern())
 	i := slices.IndexFunc(candidates, p.isClock)
-	if unread := unreadClock().FindIndex(p.shape); unread != nil && (i < 0 || unread[1] <= candidates[i].at("start") || p.shape[unread[1]-2] == kindMeridiem) {
+	unread := unreadClock().FindIndex(p.shape)
+	if strayHalf().Match(p.shape) || unread != nil && (i < 0 || unread[1] <= candidates[i].at("start")) {
 		return time.Time{}, errUnclearTime
 	}
 	if i < 0 {
@@ -56,15 +61,10 @@ func (p phrase) isClock(f found) bool {
 	if unit := f.at("unit"); unit == start+1 && p.shape[start] == kindSmall && among("hr hrs hours", fold(p.tokens[unit].text)) {
 		return false
 	}
-	if p.shape[start] != kindSmall || max(f.at("unit"), f.at("half")) >= 0 {
+	if p.shape[start] != kindSmall || p.followsT(start) || max(f.at("unit"), f.at("half")) >= 0 {
 		return true
 	}
 	if end := f.at("end"); end >= 0 {
-		if p.kind(start-1) == kindWord && !among("from von van", fold(p.tokens[start-1].text)) && p.tokens[end].spaced && p.shape[end] == kindClock {
-			// In "Room 5 - 10:00 am" the time is the end alone.
-			f.indexes[2*f.pattern.SubexpIndex("start")] = end
-			return true
-		}
 		if p.shape[end] != kindSmall || max(f.at("endUnit"), f.at("endHalf")) >= 0 {
 			return true
 		}
@@ -74,6 +74,11 @@ func (p phrase) isClock(f found) bool {
 		before--
 	}
 	return p.isDotted(start) && (p.kind(before) == kindAt || p.kind(before) == kindUsed && p.kind(f.indexes[1]) == 0)
+}
+
+// followsT spots the time of an ISO timestamp.
+func (p phrase) followsT(at int) bool {
+	return p.kind(at-2) == kindUsed && strings.EqualFold(p.tokens[at-1].text, "T")
 }
 
 // isDotted spots 14.30.
@@ -87,8 +92,7 @@ func (p phrase) endIsOffset(f found) bool {
 	if end <= start || max(f.at("endUnit"), f.at("endHalf")) >= 0 || p.tokens[end].spaced || p.tokens[end-1].text != "-" || len(p.tokens[end].text) > len("06:00") {
 		return false
 	}
-	iso := start > 0 && strings.EqualFold(p.tokens[start-1].text, "T")
-	return iso || strings.Count(p.tokens[start].text, ":") == 2 || p.tokens[end-1].spaced && p.tokens[end].text[0] == '0'
+	return p.followsT(start) || strings.Count(p.tokens[start].text, ":") == 2 || p.tokens[end-1].spaced && p.tokens[end].text[0] == '0'
 }
 
 const halfDay = 12 * time.Hour

@@ -48,7 +48,7 @@ func (l Locale) read(text, format string, withClock bool) (time.Time, error) {
 	return p.withClock(day, l.location())
 }
 
-var epochPattern = lazyPattern(`^(?:(\d{9,10})(?:\.(\d{1,9}))?|(\d{10})(\d{3}|\d{6}|\d{9})|/Date\((\d{1,10})(\d{3})(?:[+-]\d{4})?\)/)$`)
+var epochPattern = lazyPattern(`^(?:([1-3]?\d{9})(?:\.(\d{1,9}))?|([1-3]\d{9})(\d{3}|\d{6}|\d{9})|/Date\((\d{1,10})(\d{3})(?:[+-]\d{4})?\)/)$`)
 
 // epoch reads seconds since 1970, or their thousandths and finer, as the count of digits tells.
 func (l Locale) epoch(text string) (time.Time, bool) {

@@ -47,7 +47,7 @@ func TestLenientDates(t *testing.T) {
 			"4 марта 2026 г.", "2026. március 4.", "2026年3月4日", "2026년 3월 4일", "March 4-6, 2026", "4–6 March 2026", "4. bis 6. März 2026",
 			"du 4 au 6 mars 2026", "March 4 - April 2, 2026", "4 March to 2 April 2026", "March 4, 2026 – March 6, 2026", "March 4 & 5, 2026",
 			"March 4, 5 and 6, 2026", "Wed-Fri, March 4-6, 2026", "Wednesday 4 - Friday 6 March 2026", "March 4, 2026 - Room 12", "March 4, 2026 (Wed)",
-			"Wed 03/04/2026", "Meeting 12 - 4 March 2026", "March 4, 2026 at 121 N. LaSalle", "4.-16.3.2026", "Wed 03/04/2026 - 03/16/2026",
+			"Wed 03/04/2026", "Meeting 12 - 4 March 2026", "Meeting #2 - 4 March 2026", "March 4, 2026 at 121 N. LaSalle", "4.-16.3.2026", "Wed 03/04/2026 - 03/16/2026",
 			"March 4, 2026 - March 6", "FY 2027 - 03/04/2026 (Wed)", "2026-03-04 - 2026-03-06", "2026-03-04/2026-03-06", "March_4,_2026.pdf", "2026-03-04_Rockwell_2A.pdf", "Agenda_2026-03-04.pdf", "March 4, 2026 at midnight", "1772582400", "1772582400000", "/Date(1772582400000)/",
 			"March 4, 2026 - March 6, 2026 5pm", "March 4, 2026 at 42 W. Madison", "March 4, 2026, Room 4A", "March 4th, 2026 version 1.2",
 		},
@@ -60,7 +60,7 @@ func TestLenientDates(t *testing.T) {
 			"2026-03-04 14:30:00-16:00:00", "March 4, 2026 from 2:30 until 4 pm", "March 4, 2026 2:30 PM AT CITY HALL", "4 March 2026, 14.30-16.00 Uhr",
 			"March 4, 2026 2:30 P.M", "March 4, 2026 @ 2:30 pm - March 4, 2026 @ 4:00 pm", "March 4, 2026 (2 hours) 2:30pm",
 		},
-		"2026-03-04T11:00:00Z": {"March 4, 2026 11:00 - 1:00 pm", "March 4, 2026 11-12pm", "March 4, 2026, 11 to noon", "March 4, 2026 11am", "4. März 2026, 11-13 Uhr", "4 mars 2026 11h"},
+		"2026-03-04T11:00:00Z": {"March 4, 2026 11:00 - 1:00 pm", "March 4, 2026 11-12pm", "March 4, 2026, 11 to noon", "March 4, 2026 11am", "2026-03-04T11", "March 4, 2026 Ward 3 - 11 am", "4. März 2026, 11-13 Uhr", "4 mars 2026 11h"},
 		"2026-03-04T12:00:00Z": {"March 4, 2026 at noon", "March 4, 2026 12 noon", "March 4, 2026 12-1pm", "March 4, 2026 noon - 2pm"},
 		"2026-03-04T00:15:00Z": {"March 4, 2026 12:15 am"},
 		"2025-12-30T00:00:00Z": {"Dec 30 - Jan 2, 2026", "30 December – 2 January 2026"},
@@ -84,12 +84,12 @@ func TestDatesAreNeverGuessed(t *testing.T) {
 	for want, texts := range map[error][]string{
 		errAmbiguousDate: {"03/04/2026", "3.4.26", "25-12-26"},
 		errNoYear:        {"Monday January 11", "4 March 10 am", "March 4, 10:30", "4. März 14.30 Uhr"},
-		errNoDate:        {"", "TBD", "March 2026", "yesterday", "10:30 am", "2026"},
+		errNoDate:        {"", "TBD", "March 2026", "yesterday", "5551234567", "10:30 am", "2026"},
 		errNoSuchDate:    {"February 30, 2026", "2025-02-29", "13/13/2026", "0000-00-00", "0001-01-01T00:00:00"},
 		errWrongWeekday:  {"Tuesday, March 4, 2026"},
-		errSeveralDates:  {"Posted March 1, 2026. Held on March 4, 2026", "March 4, 2026 rescheduled to March 11", "March 4, 2026 moved to March 9, 2026"},
+		errSeveralDates:  {"Feb 28 - 2 March 2026", "Posted March 1, 2026. Held on March 4, 2026", "March 4, 2026 rescheduled to March 11", "March 4, 2026 moved to March 9, 2026"},
 		errNoSuchTime:    {"March 4, 2026 25:00", "March 4, 2026 10:75"},
-		errUnclearTime:   {"March 4, 2026 at 7", "March 4, 2026 730pm", "March 4, 2026 at 2: 10 pm", "2026年3月4日 午後2時30分"},
+		errUnclearTime:   {"March 4, 2026 at 7", "March 4, 2026 730pm", "March 4, 2026, 1800", "March 4, 2026 2:30/3:30 pm", "March 4, 2026 at 2: 10 pm", "2026年3月4日 午後2時30分"},
 		errUnknownZone:   {"March 4, 2026 10:00 IST"},
 	} {
 		for _, text := range texts {

@@ -74,7 +74,7 @@ func (p phrase) use(m mention) {
 }
 
 // rangeGap is what may stand between the dates of a range: a dash, times, a zone and weekdays.
-var rangeGap = lazyPattern(`^[^w]*(?:[TA]w[^w]*)?[-/][^w]*$`)
+var rangeGap = lazyPattern(`^[^wL]*(?:[TA]w[^wL]*)?[-/][^wL]*$`)
 
 // day is the phrase's one date, or the first of its range.
 func (p phrase) day(order dateOrder) (time.Time, error) {
@@ -127,9 +127,13 @@ func (p phrase) resolve(m mention, order dateOrder, end time.Time, inRange bool)
 	}
 	readings := p.readings(m, year, order)
 	for i, day := range readings {
-		if from := p.value(m.found, "from"); from > 0 && from < day.Day() {
+		switch from := p.value(m.found, "from"); {
+		case from > 0 && from < day.Day():
 			readings[i] = day.AddDate(0, 0, from-day.Day())
-		} else if m.at("y") < 0 && day.After(end) {
+		case from > day.Day() && p.kind(m.start-1) != kindWord:
+			// "28 - 2 March" starts in a month that it does not name.
+			return time.Time{}, errSeveralDates
+		case m.at("y") < 0 && day.After(end):
 			readings[i] = day.AddDate(-1, 0, 0)
 		}
 	}

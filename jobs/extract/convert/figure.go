@@ -129,19 +129,29 @@ func (f figure) power() (int, error) {
 		return atoi(f.exponent), nil
 	}
 	word := f.nextWord()
-	attached := strings.HasPrefix(f.after, word)
 	switch lower := strings.ToLower(word); lower {
 	case "k", "m", "b", "t":
-		if f.hasCurrency() || word == "k" || attached && (word == "K" || word == "M" || word == "B") {
-			return 3 + 3*strings.Index("kmbt", lower), nil
-		}
-		if area := strings.HasPrefix(f.after, "m2") || strings.HasPrefix(f.after, "m²"); attached && word == "m" && !area || word == "K" || word == "M" {
-			return 0, errMagnitude
-		}
+		return f.powerOfLetter(word, 3+3*strings.Index("kmbt", lower))
 	case "mil", "billón", "billionen", "bio":
 		return 0, errMagnitude
+	default:
+		return multiples[lower], nil
 	}
-	return multiples[strings.ToLower(word)], nil
+}
+
+// powerOfLetter tells $5m and 1.2k from 5 m, and gives up on 5m and $5 t-shirt.
+func (f figure) powerOfLetter(letter string, power int) (int, error) {
+	gap, rest, _ := strings.Cut(f.after, letter)
+	attached, last := gap == "", trimCurrency(rest) == ""
+	switch {
+	case strings.HasPrefix(rest, "2") || strings.HasPrefix(rest, "²"):
+		return 0, nil
+	case (f.hasCurrency() || letter == "k") && (attached || last), attached && strings.Contains("KMB", letter):
+		return power, nil
+	case f.hasCurrency(), strings.Contains("kKM", letter), attached && letter == "m":
+		return 0, errMagnitude
+	}
+	return 0, nil
 }
 
 var multiples = map[string]int{

@@ -53,7 +53,9 @@ func (l Locale) number(text string, integer bool) (json.Number, error) {
 		return "", err
 	}
 	mark := l.decimal
-	if mark == 0 {
+	if strings.HasPrefix(f.after, ",-") {
+		mark = ','
+	} else if mark == 0 {
 		mark = f.impliedMark(integer && power == 0)
 	}
 	whole, fraction, err := splitFigure(f.digits, mark)
@@ -61,7 +63,10 @@ func (l Locale) number(text string, integer bool) (json.Number, error) {
 		return "", err
 	}
 	negative, err := f.negative(fraction)
-	return writeNumber(negative, whole, fraction, power), err
+	if err != nil {
+		return "", err
+	}
+	return writeNumber(negative, whole, fraction, power), nil
 }
 
 // plainRune folds the digits, spaces and dashes of other scripts and of typesetters to ASCII.

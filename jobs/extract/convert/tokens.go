@@ -44,6 +44,9 @@ func newPhrase(text string) phrase {
 		if t.meaning = meaningOf(t.text); t.kind == kindWord && !t.spaced && p.endsInHour() {
 			t.meaning = suffixMeaning(t.text)
 		}
+		if t.kind == kindSmall && p.kind(len(p.shape)-1) == kindLabel {
+			t.kind = kindWord
+		}
 		if t.kind != kindFiller {
 			p.tokens, p.shape = append(p.tokens, t), append(p.shape, t.kind)
 		}
@@ -51,7 +54,7 @@ func newPhrase(text string) phrase {
 	return p
 }
 
-// endsInHour is false after "Room 4".
+// endsInHour is false after "Phase 4".
 func (p phrase) endsInHour() bool {
 	last := len(p.shape) - 1
 	return p.kind(last) == kindClock || p.kind(last) == kindSmall && p.kind(last-1) != kindWord
@@ -74,6 +77,8 @@ func meaningOf(text string) meaning {
 			return known
 		}
 		return meaning{kind: kindWord}
+	case first == '#', first == '№':
+		return meaning{kind: kindLabel}
 	case first == '&', first == '~':
 		return meaning{kind: '-'}
 	case strings.ContainsRune("-+/.,:()'@", first):

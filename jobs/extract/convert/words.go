@@ -18,6 +18,7 @@ const (
 	kindNoon     = 'O' // noon or midnight
 	kindHours    = 'H' // Uhr, o'clock
 	kindAt       = '@'
+	kindLabel    = 'L' // the number after it is no day or hour: Room 5 - 10 am
 	kindWord     = 'w'
 	kindFiller   = '_'
 	kindUsed     = '#'
@@ -37,7 +38,7 @@ var monthNames = [12]string{
 	"september sep sept septembre septiembre setiembre settembre set setembro syyskuuta wrzesnia wrzesien wrz zari septembrie szeptember eylul сентября сентябрь сен",
 	"october oct oktober okt octobre octubre ottobre ott outubro out lokakuuta pazdziernika pazdziernik paz rijna octombrie ekim октября октябрь окт",
 	"november nov novembre noviembre novembro marraskuuta listopada listopad lis listopadu noiembrie kasım ноября ноябрь ноя",
-	"december dec dezember dez decembre diciembre dic dicembre dezembro desember joulukuuta grudnia grudzien gru prosince decembrie aralık декабря декабрь дек",
+	"december dec dezember dez decembre diciembre dic dicembre dezembro desember joulukuuta grudnia grudzien gru prosince decembrie aralık декабря декабрь дек", //nolint:misspell // French, without its accent.
 }
 
 var weekdayNames = [7]string{
@@ -73,6 +74,7 @@ var vocabulary = sync.OnceValue(func() map[string]meaning {
 	define(kindNoon, 12, "noon midday midi mediodia mezzogiorno")
 	define(kindNoon, 0, "midnight minuit mitternacht medianoche mezzanotte")
 	define(kindHours, 0, "h hr hrs uhr uur u heure heures horas oclock hours")
+	define(kindLabel, 0, "room rm suite floor ward district item raum saal salle sala")
 	define(kindAt, 0, "at um om kl klo alle ore las godz time")
 	define('-', 0, "to until till til through thru and bis und au al hasta tot")
 	define(kindFiller, 0, "the of in de del du la den st nd rd th er o º ª г года r")

@@ -69,7 +69,7 @@ func offsetZone(sign, digits string) (*time.Location, error) {
 // namedZone lets the spider's own zone say what an abbreviation such as IST or CST means.
 // A word that is no zone at all gives home.
 func namedZone(name string, day time.Time, home *time.Location) (*time.Location, error) {
-	if among("z utc gmt edt cst cdt mst mdt pst pdt cet cest", name) {
+	if among("z utc gmt est edt cst cdt mst mdt pst pdt cet cest", name) {
 		name = strings.ToUpper(name)
 	}
 	for _, month := range []time.Month{time.January, time.July} {
