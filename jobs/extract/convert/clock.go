@@ -64,10 +64,8 @@ func (p phrase) isClock(f found) bool {
 	if p.shape[start] != kindSmall || p.followsT(start) || max(f.at("unit"), f.at("half")) >= 0 {
 		return true
 	}
-	if end := f.at("end"); end >= 0 {
-		if p.shape[end] != kindSmall || max(f.at("endUnit"), f.at("endHalf")) >= 0 {
-			return true
-		}
+	if end := f.at("end"); end >= 0 && (p.shape[end] != kindSmall || max(f.at("endUnit"), f.at("endHalf")) >= 0) {
+		return true
 	}
 	before := start - 1
 	if kind := p.kind(before); kind == '.' || kind == ',' || kind == ':' || kind == '-' {

@@ -60,7 +60,7 @@ func TestLenientDates(t *testing.T) {
 			"2026-03-04 14:30:00-16:00:00", "March 4, 2026 from 2:30 until 4 pm", "March 4, 2026 2:30 PM AT CITY HALL", "4 March 2026, 14.30-16.00 Uhr",
 			"March 4, 2026 2:30 P.M", "March 4, 2026 @ 2:30 pm - March 4, 2026 @ 4:00 pm", "March 4, 2026 (2 hours) 2:30pm",
 		},
-		"2026-03-04T11:00:00Z": {"March 4, 2026 11:00 - 1:00 pm", "March 4, 2026 11-12pm", "March 4, 2026, 11 to noon", "March 4, 2026 11am", "2026-03-04T11", "March 4, 2026 Ward 3 - 11 am", "4. März 2026, 11-13 Uhr", "4 mars 2026 11h"},
+		"2026-03-04T11:00:00Z": {"March 4, 2026 11:00 - 1:00 pm", "March 4, 2026 11-12pm", "March 4, 2026, 11 to noon", "March 4, 2026 11am", "2026-03-04T11", "March 4, 2026 Board Room 11 am", "March 4, 2026 Ward 3 - 11 am", "4. März 2026, 11-13 Uhr", "4 mars 2026 11h"},
 		"2026-03-04T12:00:00Z": {"March 4, 2026 at noon", "March 4, 2026 12 noon", "March 4, 2026 12-1pm", "March 4, 2026 noon - 2pm"},
 		"2026-03-04T00:15:00Z": {"March 4, 2026 12:15 am"},
 		"2025-12-30T00:00:00Z": {"Dec 30 - Jan 2, 2026", "30 December – 2 January 2026"},

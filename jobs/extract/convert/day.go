@@ -74,7 +74,7 @@ func (p phrase) use(m mention) {
 }
 
 // rangeGap is what may stand between the dates of a range: a dash, times, a zone and weekdays.
-var rangeGap = lazyPattern(`^[^wL]*(?:[TA]w[^wL]*)?[-/][^wL]*$`)
+var rangeGap = lazyPattern(`^[^w]*(?:[TA]w[^w]*)?[-/][^w]*$`)
 
 // day is the phrase's one date, or the first of its range.
 func (p phrase) day(order dateOrder) (time.Time, error) {

@@ -44,14 +44,21 @@ func newPhrase(text string) phrase {
 		if t.meaning = meaningOf(t.text); t.kind == kindWord && !t.spaced && p.endsInHour() {
 			t.meaning = suffixMeaning(t.text)
 		}
-		if t.kind == kindSmall && p.kind(len(p.shape)-1) == kindLabel {
-			t.kind = kindWord
+		if t.kind == '-' && t.spaced {
+			p.dropNumbering()
 		}
 		if t.kind != kindFiller {
 			p.tokens, p.shape = append(p.tokens, t), append(p.shape, t.kind)
 		}
 	}
 	return p
+}
+
+// dropNumbering keeps the 5 of "Room 5 - 10 am" from starting a range.
+func (p phrase) dropNumbering() {
+	if last := len(p.shape) - 1; last > 0 && p.shape[last] == kindSmall && among(numberedThings, strings.ToLower(p.tokens[last-1].text)) {
+		p.shape[last] = kindWord
+	}
 }
 
 // endsInHour is false after "Phase 4".
@@ -77,8 +84,6 @@ func meaningOf(text string) meaning {
 			return known
 		}
 		return meaning{kind: kindWord}
-	case first == '#', first == '№':
-		return meaning{kind: kindLabel}
 	case first == '&', first == '~':
 		return meaning{kind: '-'}
 	case strings.ContainsRune("-+/.,:()'@", first):

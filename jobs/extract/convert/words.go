@@ -18,7 +18,6 @@ const (
 	kindNoon     = 'O' // noon or midnight
 	kindHours    = 'H' // Uhr, o'clock
 	kindAt       = '@'
-	kindLabel    = 'L' // the number after it is no day or hour: Room 5 - 10 am
 	kindWord     = 'w'
 	kindFiller   = '_'
 	kindUsed     = '#'
@@ -51,6 +50,8 @@ var weekdayNames = [7]string{
 	"saturday sat samstag sonnabend samedi sabado sabato zaterdag lordag lørdag sobota",
 }
 
+const numberedThings = "# room rm suite floor ward district item session raum saal salle sala"
+
 type meaning struct {
 	kind  byte
 	value int
@@ -74,7 +75,6 @@ var vocabulary = sync.OnceValue(func() map[string]meaning {
 	define(kindNoon, 12, "noon midday midi mediodia mezzogiorno")
 	define(kindNoon, 0, "midnight minuit mitternacht medianoche mezzanotte")
 	define(kindHours, 0, "h hr hrs uhr uur u heure heures horas oclock hours")
-	define(kindLabel, 0, "room rm suite floor ward district item raum saal salle sala")
 	define(kindAt, 0, "at um om kl klo alle ore las godz time")
 	define('-', 0, "to until till til through thru and bis und au al hasta tot")
 	define(kindFiller, 0, "the of in de del du la den st nd rd th er o º ª г года r")
