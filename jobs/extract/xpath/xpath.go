@@ -1,8 +1,8 @@
 // Package xpath evaluates XPath 1.0 on HTML and XML, with the functions that Scrapy adds.
 //
-// It stands in for github.com/antchfx/xpath, which counts positions wrongly on every axis
-// but child (preceding::h2[1] is not the nearest heading), and takes quadratic time over
-// tr[position() > 1].
+// It stands in for github.com/antchfx/xpath, which counts positions wrongly on the preceding
+// and following axes and after a filter (preceding::h2[1] need not be the nearest heading),
+// and takes quadratic time over tr[position() > 1].
 package xpath
 
 import (
