@@ -145,6 +145,8 @@ func TestRefusals(t *testing.T) {
 		{"{\n\"name\": \"a\"\n\"locale\": \"de\"\n}", "line 3: this is not valid JSON"},
 		{"{\n\"name\": \"a\",\n\"crawl\": {\n\"dlay\": 1}}", `line 4: crawl.dlay: unknown key "dlay"; did you mean "delay"?`},
 		{"{\"name\": \"a\",\n\"name\": \"b\"}", "line 2: name: the key \"name\" is already set"},
+		{strings.Repeat("a:\n  b: 1\n", 6000), "line 10001: over 5000 keys"},
+		{strings.Repeat("a", 2000) + ": 1", "a key is longer"},
 		{bomb, "counting each use of an alias"},
 		{"a: " + strings.Repeat("[", 50_000), "nests over"},
 		{strings.Repeat("- ", 50_000), "nests over"},
@@ -174,13 +176,13 @@ func TestLocate(t *testing.T) {
 
 func BenchmarkParse(b *testing.B) {
 	var keys strings.Builder
-	for i := range 20_000 {
+	for i := range 5000 {
 		fmt.Fprintf(&keys, "  k%d:\n", i)
 	}
 	for name, source := range map[string]string{
 		"shop":        shop(b),
 		"100000 URLs": "name: a\nstart:\n" + strings.Repeat("  - https://shop.example/products/123456.html\n", 100_000),
-		"20000 keys":  "name: a\nparams:\n" + keys.String(),
+		"5000 keys":   "name: a\nparams:\n" + keys.String(),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

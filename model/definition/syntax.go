@@ -1,6 +1,7 @@
 package definition
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -32,7 +33,7 @@ func parseYAML(text string) (file *ast.File, err error) {
 	return file, nil
 }
 
-// scan stops at the limits before the parser, whose cost grows with the square of the nesting, sees the text.
+// scan stops at the limits before the parser, whose cost grows with the square of nesting and of keys, sees the text.
 func scan(text string) (tokens token.Tokens, err error) {
 	if err := checkMarks(text); err != nil {
 		return nil, err
@@ -46,23 +47,58 @@ func scan(text string) (tokens token.Tokens, err error) {
 		}
 		tokens.Add(scanned...)
 	}
-	brackets, dashes := 0, 0
+	return tokens, cmp.Or(checkNesting(tokens), checkKeys(tokens))
+}
+
+func checkNesting(tokens token.Tokens) error {
+	brackets, prefixes := 0, 0
 	for _, t := range tokens {
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			brackets++
 		case token.SequenceEndType, token.MappingEndType:
 			brackets = max(0, brackets-1)
+		case token.CollectEntryType:
+			prefixes = 0
 		case token.SequenceEntryType, token.MappingKeyType, token.AnchorType, token.TagType:
-			if dashes++; t.Prev == nil || t.Prev.Position.Line != t.Position.Line || brackets > 0 && t.Prev.Type == token.CollectEntryType {
-				dashes = 1
-			}
+			prefixes++
 		}
-		if brackets > maxNesting || dashes > 3*maxNesting {
-			return nil, tooDeep(t.Position.Line)
+		if brackets > maxNesting || prefixes > 3*maxNesting {
+			return tooDeep(t.Position.Line)
+		}
+		if t.Next != nil && t.Next.Position.Line != t.Position.Line {
+			prefixes = 0
 		}
 	}
-	return tokens, nil
+	return nil
+}
+
+// checkKeys counts the keys that stand one under another.
+func checkKeys(tokens token.Tokens) error {
+	type run struct{ column, keys int }
+	var open []run
+	for _, t := range tokens {
+		isKey := t.NextType() == token.MappingValueType
+		if !isKey && t.Type != token.SequenceEntryType {
+			continue
+		}
+		for len(open) > 0 && open[len(open)-1].column > t.Position.Column {
+			open = open[:len(open)-1]
+		}
+		if !isKey {
+			continue
+		}
+		if len(open) == 0 || open[len(open)-1].column < t.Position.Column {
+			open = append(open, run{column: t.Position.Column})
+		}
+		if open[len(open)-1].keys++; open[len(open)-1].keys > maxKeys {
+			return fault(t.Position.Line, "over %d keys stand under one another; put a table this large in the script", maxKeys)
+		}
+		if len(t.Value) > maxKeyBytes {
+			return fault(t.Position.Line, "a key is longer than %d bytes; if this is text, put it in quotes", maxKeyBytes)
+		}
+	}
+	return nil
 }
 
 // checkMarks bounds the tokens that the scanner would make, which take far more memory than their text.

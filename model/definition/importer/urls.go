@@ -1,0 +1,104 @@
+package importer
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/net/publicsuffix"
+)
+
+const maxURLs = 100_000
+
+// URLs reads start URLs from a list with one a line, or from a column of a table with any
+// separator. Its errors wrap model.ErrBadInput.
+func URLs(source []byte) (urls, remarks []string, err error) {
+	text, err := readText(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	t, err := readTable(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	columns, err := t.urlColumns()
+	if err != nil {
+		return nil, nil, err
+	}
+	list := urlList{seen: map[string]bool{}}
+	for _, r := range t.rows {
+		for _, column := range columns {
+			if err := list.add(r.line, r.cell(column)); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return list.urls, append(t.notes, list.notes...), nil
+}
+
+type urlList struct {
+	urls  []string
+	seen  map[string]bool
+	notes notes
+}
+
+// add takes a cell with one URL, or several with spaces between them.
+func (l *urlList) add(line int, cell string) error {
+	words := strings.Fields(cell)
+	switch {
+	case len(words) == 0:
+		l.notes.add("line %d has no URL, and is left out", line)
+	case !isURL(words[0]):
+		l.notes.add("line %d is left out: %.60q is not a URL", line, cell)
+	case slices.ContainsFunc(words[1:], func(word string) bool { return !hasScheme(word) }):
+		return refuse("line %d: %.80q has a space; write %%20 if it is part of the URL, or else remove the text after the URL", line, cell)
+	default:
+		for _, word := range words {
+			l.addOne(line, word)
+		}
+	}
+	if len(l.urls) > maxURLs {
+		return refuse("the list has over %d URLs; use a sitemap, a range or several spiders", maxURLs)
+	}
+	return nil
+}
+
+func (l *urlList) addOne(line int, url string) {
+	if !hasScheme(url) {
+		url = "https://" + url
+		l.notes.add("https:// was put before the URLs that had no scheme")
+	}
+	if l.seen[url] {
+		l.notes.add("line %d is left out: it repeats %.80s", line, url)
+		return
+	}
+	l.seen[url] = true
+	l.urls = append(l.urls, url)
+}
+
+func hasScheme(text string) bool {
+	scheme, rest, _ := strings.Cut(text, "://")
+	return rest != "" && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+}
+
+var bareHost = regexp.MustCompile(`^((?:[\pL\pN-]+\.)+\pL{2,})(?::\d+)?(?:$|[/?])`)
+
+// isURL also takes shop.com/sale, but not photo.jpg.
+func isURL(text string) bool {
+	if hasScheme(text) {
+		return true
+	}
+	match := bareHost.FindStringSubmatch(text)
+	if match == nil {
+		return false
+	}
+	host := strings.ToLower(match[1])
+	_, registered := publicsuffix.PublicSuffix(host[strings.LastIndex(host, ".")+1:])
+	return registered || strings.HasPrefix(host, "www.")
+}
+
+// trim removes spaces, the quotes around a cell, and the marks that copying leaves behind.
+func trim(cell string) string {
+	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\ufeff\u200b\"“”", r) })
+}
