@@ -16,12 +16,14 @@ var Comparisons = []string{"contains", "equal", "unequal", "below", "above", "em
 
 // RunResult is as much of a run as a list of spiders shows.
 type RunResult struct {
-	ID         int64
-	Spider     string
-	Status     Status
-	Message    string
-	Items      int64
-	Incomplete string
-	Drift      string
-	CreatedAt  time.Time
+	ID        int64
+	Spider    string
+	Status    Status
+	Message   string
+	Items     int64
+	Drift     string
+	CreatedAt time.Time
 }
+
+// Troubled reports whether someone should look at the run.
+func (r RunResult) Troubled() bool { return r.Status == Failed || r.Status == Partial || r.Drift != "" }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"trawl.example/trawl/model"
 )
@@ -46,14 +47,7 @@ func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Count writes a number with its noun: 1 item, 2 items, 3 batches.
 func Count[N int | int64](n N, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return Number(n) + " " + noun
+	return Number(n) + " " + english.PluralWord(int(n), noun, "")
 }
 
 // Bytes writes a size such as 1.2 MB.

@@ -21,6 +21,8 @@ type Frame struct {
 	// Theme is light or dark, or else follows the system.
 	Theme string
 	Flash Flash
+	// Typed holds the values of a form that was refused, to show them again.
+	Typed url.Values
 	// Live makes the page listen for changes to its LiveParts.
 	Live bool
 }
@@ -60,6 +62,14 @@ func FrameOf(ctx context.Context) Frame {
 
 // Can reports whether the viewer has at least the role.
 func Can(ctx context.Context, role model.Role) bool { return FrameOf(ctx).Role.Allows(role) }
+
+// Typed gives what the user had typed into a field of a refused form, or else the usual value.
+func Typed(ctx context.Context, name, usual string) string {
+	if typed := FrameOf(ctx).Typed; typed.Has(name) {
+		return typed.Get(name)
+	}
+	return usual
+}
 
 // Path joins segments into a path of the dashboard, escaping each: Path("runs", 7) is /runs/7.
 func Path(segments ...any) string {

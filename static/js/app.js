@@ -52,14 +52,12 @@ document.addEventListener("change", ({ target }) => {
 // Live updates are shared between viewers, so the forms in them come without a token.
 document.addEventListener("submit", ({ target }) => {
   if (target.elements._csrf) target.elements._csrf.value = csrf;
+  // A download loads no new page to take the dialog away.
+  if (target.matches("[data-download]")) target.closest("dialog").close();
 });
 
-for (const code of document.querySelectorAll("code[data-absolute]")) {
-  code.textContent = new URL(code.textContent, location).href;
-}
-document.querySelector(".tabs > [aria-current]")?.parentElement.scrollTo({
-  left: document.querySelector(".tabs > [aria-current]").offsetLeft - innerWidth / 2,
-});
+const tab = document.querySelector(".tabs > [aria-current]");
+tab?.parentElement.scrollTo({ left: tab.offsetLeft - innerWidth / 2 });
 
 localise(document);
 setInterval(() => localise(document), 20_000);

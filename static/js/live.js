@@ -50,6 +50,8 @@ export function watch() {
     });
   }
 
+  // A form is its user's once they have changed it.
+  document.addEventListener("input", ({ target }) => target.form?.setAttribute("data-keep", ""));
   document.addEventListener("visibilitychange", connect);
   addEventListener("pagehide", stop);
   connect();

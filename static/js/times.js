@@ -16,12 +16,15 @@ const formats = {
   },
 };
 
-/** Rewrites every time element below root. */
+/** Rewrites the times below root, and completes URLs with the address that the viewer uses. */
 export function localise(root) {
   for (const time of root.querySelectorAll("time[data-format]")) {
     const date = new Date(time.dateTime);
     const text = formats[time.dataset.format](date);
     if (time.textContent !== text) time.textContent = text;
     time.title = exact.format(date);
+  }
+  for (const code of root.querySelectorAll("code[data-absolute]")) {
+    if (code.textContent.startsWith("/")) code.textContent = location.origin + code.textContent;
   }
 }

@@ -25,7 +25,10 @@ func Items(ctx context.Context, st *store.Store, runID int64, filter model.ItemF
 // Item loads the item with the index.
 func Item(ctx context.Context, st *store.Store, runID, index int64) (model.Record, error) {
 	for record, err := range st.Records(ctx, runID, index) {
-		return record, err
+		if err != nil || record.Index == index {
+			return record, err
+		}
+		break
 	}
 	return model.Record{}, model.Refuse(model.ErrNotFound, "run %d has no such item", runID)
 }

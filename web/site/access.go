@@ -34,10 +34,16 @@ func Caller(c echo.Context) access.Caller {
 }
 
 // Session is the browser's session cookie, which need not be valid.
-func Session(c echo.Context) string { return cookieValue(c.Request(), sessionCookie) }
+func Session(c echo.Context) string {
+	if fresh, ok := c.Get(sessionCookie).(string); ok {
+		return fresh
+	}
+	return cookieValue(c.Request(), sessionCookie)
+}
 
 // SetSession gives the browser its session cookie. An empty value removes it.
 func (s *Site) SetSession(c echo.Context, value string) {
+	c.Set(sessionCookie, value)
 	s.setCookie(c, sessionCookie, value, access.SessionLife)
 }
 

@@ -64,6 +64,7 @@ func (s *Site) showError(err error, c echo.Context) {
 	}
 	c.Response().Header().Del("Content-Disposition")
 	c.Response().Header().Del("Content-Type")
+	c.Response().Header().Del("Content-Length")
 	if r.Header.Get("Accept") == echo.MIMEApplicationJSON {
 		err = c.JSON(status, map[string]string{"error": message})
 	} else {

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/access"
 	"trawl.example/trawl/templates"
 	"trawl.example/trawl/web/watch"
 )
@@ -20,7 +21,7 @@ type View struct {
 	Live bool
 }
 
-// Loader reads what a page shows. That may depend on the viewer's role, and on nothing else about them.
+// Loader reads what a page shows.
 type Loader func(ctx context.Context, query Query) (View, error)
 
 // Page adds a page for signed-in users with at least the role. Asked for server-sent events,
@@ -30,20 +31,41 @@ func (s *Site) Page(path string, role model.Role, load Loader) {
 		if c.Request().Header.Get("Accept") == "text/event-stream" {
 			return s.stream(c, load)
 		}
-		view, err := load(c.Request().Context(), QueryOf(c))
-		if err != nil {
-			return err
-		}
-		frame := s.frame(c)
-		frame.Live = view.Live
-		return s.render(c, http.StatusOK, view, frame)
+		return s.Show(c, load)
 	})
+}
+
+// Show loads a page and answers with it.
+func (s *Site) Show(c echo.Context, load Loader) error {
+	view, err := load(c.Request().Context(), QueryOf(c))
+	if err != nil {
+		return err
+	}
+	frame := s.frame(c)
+	frame.Live = view.Live
+	return s.render(c, http.StatusOK, view, frame)
+}
+
+// Again shows a form's page again, with why it was refused and with what was typed.
+func (s *Site) Again(c echo.Context, refusal error, load Loader) error {
+	status, message := Explain(refusal)
+	if status == http.StatusInternalServerError {
+		return refusal
+	}
+	query := QueryOf(c)
+	view, err := load(c.Request().Context(), query)
+	if err != nil {
+		return err
+	}
+	frame := s.frame(c)
+	frame.Flash, frame.Typed = templates.Flash{Tone: templates.Bad, Text: templates.Capital(message)}, query.Values
+	return s.render(c, status, view, frame)
 }
 
 func (s *Site) stream(c echo.Context, load Loader) error {
 	frame := templates.Frame{Prefix: s.Prefix, Role: Caller(c).Role}
 	query := QueryOf(c)
-	query.Streaming = true
+	query.Streaming, query.Caller = true, access.Caller{Role: frame.Role}
 	poll := func(ctx context.Context) ([]byte, bool, error) {
 		view, err := load(ctx, query)
 		if err != nil {

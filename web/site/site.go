@@ -62,7 +62,7 @@ func (s *Site) Render(c echo.Context, status int, component templ.Component) err
 }
 
 func (s *Site) render(c echo.Context, status int, component templ.Component, frame templates.Frame) error {
-	if dest := c.Request().Header.Get("Sec-Fetch-Dest"); dest == "" || dest == "document" {
+	if dest := c.Request().Header.Get("Sec-Fetch-Dest"); frame.Flash.Text == "" && (dest == "" || dest == "document") {
 		frame.Flash = s.takeFlash(c)
 	}
 	page := templ.GetBuffer()
@@ -86,26 +86,11 @@ func (s *Site) Redirect(c echo.Context, path string) error {
 	return c.Redirect(http.StatusSeeOther, s.Prefix+path)
 }
 
-// Finish ends an action by going to path, with the message or else with why err refused the action.
-func (s *Site) Finish(c echo.Context, err error, path, message string) error {
-	tone := templates.Good
-	if err != nil {
-		var status int
-		if status, message = Explain(err); status == http.StatusInternalServerError {
-			return err
-		}
-		tone, message = templates.Bad, templates.Capital(message)
-	}
-	if message != "" {
-		s.Flash(c, tone, message)
-	}
-	return s.Redirect(c, path)
-}
-
 // Query holds a request's path parameters and its query or form. It outlives the request.
 type Query struct {
 	url.Values
-	// Streaming says that only the live parts of the page will be shown.
+	Caller access.Caller
+	// Streaming says that only the live parts will be shown. They are shared, so Caller has only a role.
 	Streaming bool
 }
 
@@ -130,5 +115,5 @@ func QueryOf(c echo.Context) Query {
 		}
 		values.Set(name, value)
 	}
-	return Query{Values: values}
+	return Query{Values: values, Caller: Caller(c)}
 }

@@ -1,0 +1,82 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"trawl.example/trawl/jobs/frontier"
+	"trawl.example/trawl/model"
+	"trawl.example/trawl/templates"
+	"trawl.example/trawl/templates/pages"
+	"trawl.example/trawl/web/site"
+)
+
+const (
+	slotRows = 200
+	// placeFormat writes a link's place in its queue as a paging cursor.
+	placeFormat = "%d.%d"
+)
+
+func slotPath(frontier, slot string) string {
+	return templates.Path("frontiers", frontier, "slots", slot)
+}
+
+func (s *Server) frontierList(ctx context.Context, _ site.Query) (site.View, error) {
+	frontiers, err := s.service.Store.Frontiers(ctx)
+	return site.View{Component: pages.Frontiers(frontiers), Live: true}, err
+}
+
+func (s *Server) frontierPage(ctx context.Context, query site.Query) (site.View, error) {
+	name, from := query.Get("frontier"), query.Int("from")
+	slots, err := s.service.Store.Slots(ctx, name)
+	slots, more := trim(slots[min(from, int64(len(slots))):], slotRows)
+	paging := pager{path: templates.Path("frontiers", name), cursor: "from"}.links(query, more, from+slotRows)
+	return site.View{Component: pages.Frontier(name, slots, paging), Live: true}, err
+}
+
+func (s *Server) slotPage(ctx context.Context, query site.Query) (view site.View, err error) {
+	v := pages.Slot{Frontier: query.Get("frontier"), State: cmp.Or(model.LinkState(query.Get("state")), model.LinkQueued)}
+	if v.Slot, err = s.service.Store.Slot(ctx, v.Frontier, query.Get("slot")); err != nil {
+		return view, err
+	}
+	var after model.LinkPlace
+	// Without a cursor the list begins at the start.
+	_, _ = fmt.Sscanf(query.Get("after"), placeFormat, &after.Priority, &after.Seq)
+	links, err := s.service.Store.Links(ctx, v.Frontier, v.Name, v.State, after, pageRows+1)
+	var more bool
+	v.Links, more = trim(links, pageRows)
+	end := last(v.Links)
+	v.Paging = pager{path: slotPath(v.Frontier, v.Name), cursor: "after", kept: []string{"state"}}.links(query, more, fmt.Sprintf(placeFormat, end.Priority, end.Seq))
+	return site.View{Component: v.Page(), Live: true}, err
+}
+
+func (s *Server) addLinks(ctx context.Context, query site.Query) (string, string, error) {
+	name, slot := strings.TrimSpace(query.Get("frontier")), strings.TrimSpace(query.Get("slot"))
+	priority, err := strconv.Atoi(cmp.Or(query.Get("priority"), "0"))
+	if err != nil {
+		return "", "", model.Refuse(model.ErrBadInput, "the priority %q is not a whole number", query.Get("priority"))
+	}
+	links, err := frontier.ParseLinks(query.Get("urls"), priority)
+	if err != nil {
+		return "", "", err
+	}
+	added, err := s.service.Store.AddLinks(ctx, name, slot, links)
+	message := "Queued " + templates.Count(added, "new link") + "."
+	if known := int64(len(links)) - added; known > 0 {
+		message += " Skipped " + templates.Number(known) + " seen before."
+	}
+	return slotPath(name, slot), message, err
+}
+
+func (s *Server) retryLinks(ctx context.Context, query site.Query) (string, string, error) {
+	queued, err := s.service.Store.RetryLinks(ctx, query.Get("frontier"), query.Get("slot"))
+	return slotPath(query.Get("frontier"), query.Get("slot")), "Queued " + templates.Count(queued, "link") + " again.", err
+}
+
+func (s *Server) clearSlot(ctx context.Context, query site.Query) (string, string, error) {
+	return templates.Path("frontiers", query.Get("frontier")), "Slot " + query.Get("slot") + " is cleared.",
+		s.service.Store.ClearSlot(ctx, query.Get("frontier"), query.Get("slot"))
+}

@@ -1,0 +1,198 @@
+package web_test
+
+import (
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/labstack/echo/v4"
+
+	"trawl.example/trawl/model"
+	"trawl.example/trawl/web/webtest"
+)
+
+// rule says who may use a route: anyone, or at least a role. A page takes a session, and a program's route a token.
+type rule struct {
+	role  model.Role
+	token bool
+}
+
+var (
+	anyone      = rule{}
+	viewerPage  = rule{role: model.RoleViewer}
+	editorPage  = rule{role: model.RoleEditor}
+	adminPage   = rule{role: model.RoleAdmin}
+	viewerToken = rule{model.RoleViewer, true}
+	editorToken = rule{model.RoleEditor, true}
+)
+
+// rules must name every route.
+var rules = map[string]rule{
+	"GET /static/:version/*": anyone,
+	"GET /healthz":           anyone,
+	"GET /signin":            anyone,
+	"POST /signin":           anyone,
+	"GET /setup":             anyone,
+	"POST /setup":            anyone,
+	"GET /metrics":           viewerToken,
+
+	"GET /":                  viewerPage,
+	"GET /demo/*":            viewerPage,
+	"GET /meetings":          viewerPage,
+	"GET /meetings/download": viewerPage,
+
+	"GET /spiders":                          viewerPage,
+	"GET /spiders/:name":                    viewerPage,
+	"GET /spiders/:name/definition":         viewerPage,
+	"GET /spiders/:name/history":            viewerPage,
+	"GET /spiders/:name/export":             viewerPage,
+	"GET /spiders/:name/feeds/:feed/latest": viewerPage,
+	"POST /spiders/:name/run":               editorPage,
+	"POST /spiders/:name/restore":           editorPage,
+	"POST /spiders/:name/duplicate":         editorPage,
+	"GET /spiders/:name/delete":             editorPage,
+	"POST /spiders/:name/delete":            editorPage,
+
+	"GET /runs":                   viewerPage,
+	"GET /runs/:id":               viewerPage,
+	"GET /runs/:id/items/:number": viewerPage,
+	"GET /runs/:id/schema":        viewerPage,
+	"GET /runs/:id/batches":       viewerPage,
+	"GET /runs/:id/report.json":   viewerPage,
+	"GET /runs/:id/batches.zip":   viewerPage,
+	"GET /runs/:id/export":        viewerPage,
+	"GET /runs/:id/files/:path":   viewerPage,
+	"POST /runs/:id/pause":        editorPage,
+	"POST /runs/:id/resume":       editorPage,
+	"POST /runs/:id/cancel":       editorPage,
+	"POST /runs/:id/again":        editorPage,
+	"POST /runs/:id/retry":        editorPage,
+	"POST /runs/:id/accept":       editorPage,
+	"POST /runs/:id/redeliver":    editorPage,
+	"POST /runs/:id/delete":       editorPage,
+	"GET /batches/:id":            viewerPage,
+	"GET /batches/:id/download":   viewerPage,
+	"POST /batches/:id/redeliver": editorPage,
+
+	"GET /frontiers":                              viewerPage,
+	"POST /frontiers":                             editorPage,
+	"GET /frontiers/:frontier":                    viewerPage,
+	"GET /frontiers/:frontier/slots/:slot":        viewerPage,
+	"POST /frontiers/:frontier/slots/:slot/retry": editorPage,
+	"POST /frontiers/:frontier/slots/:slot/clear": editorPage,
+
+	"POST /signout":                         viewerPage,
+	"GET /settings":                         viewerPage,
+	"POST /settings/password":               viewerPage,
+	"POST /settings/sessions/:id/end":       viewerPage,
+	"GET /settings/workers":                 viewerPage,
+	"GET /settings/users":                   adminPage,
+	"POST /settings/users":                  adminPage,
+	"POST /settings/users/:user/role":       adminPage,
+	"POST /settings/users/:user/password":   adminPage,
+	"POST /settings/users/:user/remove":     adminPage,
+	"GET /settings/tokens":                  adminPage,
+	"POST /settings/tokens":                 adminPage,
+	"POST /settings/tokens/:id/revoke":      adminPage,
+	"GET /settings/secrets":                 editorPage,
+	"POST /settings/secrets":                adminPage,
+	"POST /settings/secrets/:secret":        adminPage,
+	"POST /settings/secrets/:secret/delete": adminPage,
+	"GET /settings/storage":                 adminPage,
+	"POST /settings/storage":                adminPage,
+	"GET /settings/backup":                  adminPage,
+}
+
+func TestEveryRouteHasARule(t *testing.T) {
+	t.Parallel()
+	unseen := maps.Clone(rules)
+	for _, route := range webtest.Start(t).Web.Echo.Routes() {
+		name := route.Method + " " + route.Path
+		if _, known := rules[name]; !known && route.Method != echo.RouteNotFound {
+			t.Errorf("the route %s is missing from the table of rules", name)
+		}
+		delete(unseen, name)
+	}
+	for name := range unseen {
+		t.Errorf("the table has a rule for %s, which is no route", name)
+	}
+}
+
+var placeholder = regexp.MustCompile(`:\w+|\*`)
+
+// try sends a request for a route, about things that do not exist.
+func try(client *webtest.Client, route string, rule rule) webtest.Reply {
+	method, path, _ := strings.Cut(route, " ")
+	path = placeholder.ReplaceAllString(path, "987654")
+	if method == http.MethodPost && !rule.token {
+		return client.Post(path)
+	}
+	return client.Send(method, path, "", "")
+}
+
+// outcome is stranger, forbidden or allowed, or else says what went wrong.
+func outcome(reply webtest.Reply, route string, rule rule) string {
+	signIn := strings.HasPrefix(reply.Header.Get("Location"), "/signin")
+	switch {
+	case rule.token && reply.Status == http.StatusUnauthorized, !rule.token && signIn && route != "POST /signout":
+		return "stranger"
+	case reply.Status == http.StatusForbidden:
+		return "forbidden"
+	case reply.Status == http.StatusUnauthorized || reply.Status >= http.StatusInternalServerError:
+		return http.StatusText(reply.Status)
+	}
+	return "allowed"
+}
+
+func TestStrangersReachOnlyTheOpenRoutes(t *testing.T) {
+	t.Parallel()
+	server := webtest.Start(t)
+	server.User(model.RoleAdmin)
+	bare, wrong := server.Stranger(), server.Stranger()
+	wrong.Get("/signin")
+	wrong.Header.Set("Authorization", "Bearer wrong")
+	for route, rule := range rules {
+		for _, client := range []*webtest.Client{bare, wrong} {
+			got := outcome(try(client, route, rule), route, rule)
+			if (got == "stranger") == (rule == anyone) && route != "POST /signout" {
+				t.Errorf("%s: a stranger's outcome is %s", route, got)
+			}
+		}
+	}
+}
+
+func TestEachRoleReachesItsRoutes(t *testing.T) {
+	t.Parallel()
+	server := webtest.Start(t)
+	routes := slices.Sorted(maps.Keys(rules))
+	// Signing out ends the session, so it comes last.
+	routes = append(slices.DeleteFunc(routes, func(route string) bool { return route == "POST /signout" || rules[route] == anyone }), "POST /signout")
+	for _, role := range model.Roles {
+		clients := map[bool]*webtest.Client{false: server.Client(role), true: server.Stranger()}
+		clients[true].Header.Set("Authorization", "Bearer "+server.Token(role))
+		for _, route := range routes {
+			rule, want := rules[route], "forbidden"
+			if role.Allows(rule.role) {
+				want = "allowed"
+			}
+			if got := outcome(try(clients[rule.token], route, rule), route, rule); got != want {
+				t.Errorf("%s as %s: %s, want %s", route, role, got, want)
+			}
+		}
+	}
+}
+
+func TestEveryFormNeedsTheCSRFToken(t *testing.T) {
+	t.Parallel()
+	admin := webtest.Start(t).Client(model.RoleAdmin)
+	for route, rule := range rules {
+		if admin.CSRF = ""; !rule.token && !strings.HasPrefix(route, "GET ") {
+			if reply := try(admin, route, rule); reply.Status != http.StatusForbidden {
+				t.Errorf("%s without the token: status %d", route, reply.Status)
+			}
+		}
+	}
+}
