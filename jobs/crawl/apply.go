@@ -75,7 +75,7 @@ func (c *crawler) takeLinks(ctx context.Context, r *result) error {
 	for i := range r.Links {
 		link := &r.Links[i]
 		link.Depth, link.Referrer = depth, r.url
-		link.URL, link.Body = c.reach.secrets.Hide(link.URL), c.reach.secrets.Hide(link.Body)
+		link.URL, link.Body = fetch.HideInURL(c.reach.secrets, link.URL), c.reach.secrets.Hide(link.Body)
 	}
 	links, err := c.stages.Tasks(ctx, r.Links)
 	if err != nil {
@@ -170,12 +170,12 @@ func (c *crawler) addItems(items []model.Item) (err error) {
 	return err
 }
 
-var urlInJSON = regexp.MustCompile(`"https?://[^"\\]*`)
+var urlInJSON = regexp.MustCompile(`https?://[^"\\\s/]+/[^"\\\s]*`)
 
 // hideInURLs keeps a key that a site repeats in its links out of the items. Other text stays
 // as it is, because a secret such as a user name may well be data too.
 func (c *crawler) hideInURLs(fields []byte) []byte {
-	return urlInJSON.ReplaceAllFunc(fields, func(url []byte) []byte { return []byte(c.reach.secrets.Hide(string(url))) })
+	return urlInJSON.ReplaceAllFunc(fields, func(url []byte) []byte { return []byte(fetch.HideInURL(c.reach.secrets, string(url))) })
 }
 
 // record counts a request's outcome, and lists it.

@@ -69,7 +69,7 @@ func (c *crawler) newDownloads(client *fetch.Client) *downloads {
 }
 
 func (d *downloads) file(ctx context.Context, url string) (model.File, error) {
-	url = d.targets.Secrets.Hide(url)
+	url = fetch.HideInURL(d.targets.Secrets, url)
 	shared, err, _ := d.flights.Do(url, func() (any, error) { return d.once(ctx, url) })
 	return shared.(model.File), err
 }

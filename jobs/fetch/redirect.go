@@ -90,7 +90,7 @@ func (c *Client) redirect(first *model.Request, h hop, status int, location stri
 		return h, fmt.Errorf("the redirect cannot be followed: %w", err)
 	}
 	next := *h.Request
-	next.URL, next.Headers = c.hideInURL(url), maps.Clone(first.Headers)
+	next.URL, next.Headers = HideInURL(c.secrets, url), maps.Clone(first.Headers)
 	from, to := weburl.Split(first.URL), weburl.Split(url)
 	if err := c.checkOnSite(to.Host(), h.Options); err != nil {
 		return h, err

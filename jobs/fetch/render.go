@@ -104,7 +104,7 @@ func (r *rendering) fetch(ctx context.Context, req chromium.Request) (*model.Res
 	if err != nil {
 		return nil, err
 	}
-	req.URL, req.Referrer = r.client.hideInURL(url), req.Headers["Referer"]
+	req.URL, req.Referrer = HideInURL(r.client.secrets, url), req.Headers["Referer"]
 	deleteHeaders(req.Headers, func(name string) bool {
 		return name == "Referer" || name == "User-Agent" || name == "Accept-Language" || strings.HasPrefix(name, "Sec-Ch-")
 	})
@@ -156,7 +156,7 @@ func (r *rendering) shown() *model.Response {
 func (r *rendering) response(result *chromium.Result) *model.Response {
 	resp := *r.shown()
 	if url, err := weburl.Parse(result.URL); err == nil {
-		resp.URL = r.client.hideInURL(url)
+		resp.URL = HideInURL(r.client.secrets, url)
 	}
 	resp.Body, resp.Header = []byte(result.HTML), resp.Header.Clone()
 	resp.Header.Set("Content-Type", "text/html; charset=utf-8")

@@ -43,10 +43,14 @@ func bodyEscape(contentType string) func(string) string {
 	return nil
 }
 
-// hideInURL leaves the host alone, which may well spell a user name that is kept as a secret.
-func (c *Client) hideInURL(url string) string {
+// HideInURL puts markers in place of secrets. It leaves the host alone,
+// which may well spell a user name that is kept as a secret.
+func HideInURL(secrets model.Secrets, url string) string {
+	if len(secrets) == 0 {
+		return url
+	}
 	target := weburl.Target(url)
-	return url[:len(url)-len(target)] + c.secrets.Hide(target)
+	return url[:len(url)-len(target)] + secrets.Hide(target)
 }
 
 func (c *Client) hideInError(err error) error {
