@@ -29,7 +29,7 @@ func (p *Plan) OpenBatch(ctx context.Context, c Config, batch model.Batch) (Down
 	case err != nil:
 		return Download{}, err
 	case batch.State == model.BatchOpen:
-		return f.encoding.download(ctx, batch.Filename, f.rows(ctx, c, batch)), nil
+		return f.download(ctx, batch.Filename, f.rows(ctx, c, batch)), nil
 	case batch.FileKey == "":
 		return Download{}, noFile(batch)
 	}
@@ -95,7 +95,7 @@ func (p *Plan) Export(ctx context.Context, c Config, feedName, extension string)
 		}
 	}
 	rows := f.rows(ctx, c, model.Batch{RunID: c.Run.ID, ToIndex: c.Run.Items})
-	return f.encoding.download(ctx, runFilename(c.Run, f.Name)+f.extension(), rows), nil
+	return f.download(ctx, runFilename(c.Run, f.Name)+f.extension(), rows), nil
 }
 
 // Whole gives all that a feed of c.Run wrote as one file: its only batch, or else its items again.

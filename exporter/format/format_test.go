@@ -48,7 +48,10 @@ func fill(t *testing.T, f *Format, d Document, items []string) (fit Fit) {
 		must(t, d.Keep())
 	}
 	must(t, d.Close(func(yield func(string, error) bool) {
-		for i := 0; i < len(items) && yield(f.Row(items[i]), nil); i++ {
+		for _, item := range items {
+			if !yield(f.Row(item), nil) {
+				return
+			}
 		}
 	}))
 	return fit
@@ -187,9 +190,10 @@ func TestTheSizeIsKnownBeforeTheLastRowIsKept(t *testing.T) {
 		case 0:
 			feed.Fields = []model.Column{{Name: "a", As: "名"}, {Name: "é"}}[:1+r.IntN(2)]
 		case 1:
-			if feed.Format == "csv" {
+			switch feed.Format {
+			case "csv":
 				feed.CSV.Header = new(false)
-			} else if feed.Format == "json" || feed.Format == "xml" {
+			case "json", "xml":
 				feed.Indent = new(2)
 			}
 		}

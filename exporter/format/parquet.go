@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	maxParquetColumns = 1 << 14
+	// maxParquetColumns bounds the writer's memory, of which each column takes about 20 kB.
+	maxParquetColumns = 10_000
 	// groupBytes bounds the row group that the writer holds in memory.
 	groupBytes = 16 << 20
 
@@ -106,6 +107,7 @@ func (d *parquetDocument) options() []parquet.WriterOption {
 		parquet.Compression(&parquet.Snappy),
 		parquet.DefaultEncoding(&parquet.Plain),
 		parquet.DataPageVersion(1),
+		parquet.ColumnPageBuffers(parquet.NewChunkBufferPool(2 << 10)),
 		parquet.PageBufferSize(min(max(groupBytes/len(d.names), 2<<10), parquet.DefaultPageBufferSize)),
 	}
 	root := orderedGroup{Group: parquet.Group{}, places: d.places}
