@@ -96,7 +96,7 @@ func (c *crawler) takeLink(ctx context.Context, link *model.Request, from string
 		c.counters.Offsite++
 		return nil
 	case link.Store:
-		return pageError{errors.New("the spider has no frontier to store links in")}
+		return c.storeLink(ctx, *link)
 	case c.settings.MaxDepth != nil && link.Depth > *c.settings.MaxDepth:
 		seen, err := c.seen.Has(ctx, fingerprint(link))
 		if !seen {
@@ -208,7 +208,7 @@ func (c *crawler) record(r *result, items int) {
 	c.saver.next.Visits = append(c.saver.next.Visits, visit)
 	// A link whose items were cut off goes back to its frontier.
 	if c.progress.Cut != "max_items" {
-		_ = failure
+		c.acknowledge(request, failure)
 	}
 }
 
@@ -224,7 +224,6 @@ func (c *crawler) noteGap(request *model.Request, what string) {
 
 func (c *crawler) noteFailure(request model.Request, visit model.Visit) {
 	c.counters.Errors++
-	request.Receipt = ""
 	c.saver.next.Failed = append(c.saver.next.Failed, store.FailedRequest{Request: request, Visit: visit})
 	line := visit.URL + ": " + visit.Error
 	c.log.add(levelError, line)

@@ -50,6 +50,9 @@ func (c *crawler) checkpointIfFull(ctx context.Context) error {
 	for _, set := range c.keySets {
 		rows += set.Unsaved()
 	}
+	if c.session != nil {
+		rows += c.session.Unsaved()
+	}
 	if rows < fullRows && c.saver.next.Items.Bytes() < fullBytes {
 		return nil
 	}
@@ -83,6 +86,14 @@ func (c *crawler) startCheckpoint(ctx context.Context) error {
 		return err
 	}
 	var before, after func(context.Context) error
+	if c.session != nil {
+		var state []byte
+		var inTx func(*store.Store) error
+		if state, inTx, before, after = c.session.Take(); inTx != nil {
+			c.saver.next.Also = append(c.saver.next.Also, inTx)
+		}
+		c.saver.setState(frontierPart, state)
+	}
 	checkpoint, err := c.snapshot()
 	if err != nil {
 		c.saver.err = err

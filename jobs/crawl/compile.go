@@ -8,6 +8,7 @@ import (
 	"trawl.example/trawl/exporter"
 	"trawl.example/trawl/jobs/extract"
 	"trawl.example/trawl/jobs/fetch"
+	"trawl.example/trawl/jobs/frontier"
 	"trawl.example/trawl/jobs/notify"
 	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/jobs/schedule"
@@ -50,6 +51,7 @@ type program struct {
 	module   *script.Module
 	pipeline *pipeline.Plan
 	feeds    *exporter.Plan
+	frontier *frontier.Plan
 	filesURI string
 }
 
@@ -87,6 +89,7 @@ func compileSource(source []byte, run *model.Run, log func(string)) (*program, m
 	p.spider, found[1] = p.compileSpider(def, paramsKnown)
 	p.pipeline, found[2] = pipeline.Compile(def, p.module, p.vars)
 	p.feeds, found[3] = exporter.Compile(def, run.Options.Feeds, p.module, p.vars)
+	p.frontier, found[4] = frontier.Compile(def, p.module, p.vars)
 	p.filesURI, found[5] = compileFiles(def.Files, p.vars)
 	found[6] = append(schedule.Check(def), notify.Check(def, p.vars)...)
 	return p, definition.Locate(source, append(problems, slices.Concat(found[:]...)...))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"trawl.example/trawl/exporter"
+	"trawl.example/trawl/jobs/frontier"
 	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
@@ -27,6 +28,7 @@ type crawler struct {
 	visitor  *visitor
 	stages   *pipeline.Pipeline
 	exporter *exporter.Exporter
+	session  *frontier.Session
 
 	queue    queue
 	seen     *store.KeySet
@@ -114,7 +116,7 @@ func (c *crawler) open(ctx context.Context) (err error) {
 		return endIfRefused(err, model.ReasonDefinition)
 	}
 	c.log.secrets = c.reach.secrets
-	for _, step := range []func(context.Context) error{c.openQueue, c.openFeeds} {
+	for _, step := range []func(context.Context) error{c.openQueue, c.openFeeds, c.openFrontier} {
 		if err := step(ctx); err != nil {
 			return err
 		}

@@ -89,6 +89,11 @@ func (c *crawler) end(ctx context.Context, outcome *model.Run) error {
 			return err
 		}
 		followUp := false
+		if c.session != nil {
+			if followUp, err = c.session.Close(ctx, tx, outcome); err != nil {
+				return err
+			}
+		}
 		if c.engine.config.Ended == nil {
 			return nil
 		}

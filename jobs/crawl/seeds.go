@@ -14,6 +14,9 @@ const (
 )
 
 func (c *crawler) wantsSeeds() bool {
+	if c.readsFrontier() {
+		return !c.progress.SeedsEnd && c.queue.pending < c.frontierAhead()
+	}
 	return !c.progress.SeedsEnd && c.queue.pending < seedAhead
 }
 
@@ -25,6 +28,8 @@ func (c *crawler) seed(ctx context.Context) (err error) {
 		switch {
 		case c.run.Kind == model.KindRetry:
 			err = c.seedFailed(ctx)
+		case c.readsFrontier():
+			err = c.seedFromFrontier(ctx)
 		default:
 			err = c.seedStarts(ctx)
 		}
@@ -58,10 +63,13 @@ func (c *crawler) seedFailed(ctx context.Context) error {
 		return err
 	}
 	for i := range lost {
+		c.progress.Seeded = lost[i].ID
+		if lost[i].Request.Receipt != "" {
+			continue // it went back to its frontier, and must not give its items twice
+		}
 		if _, err := c.enqueue(ctx, &lost[i].Request); err != nil {
 			return err
 		}
-		c.progress.Seeded = lost[i].ID
 	}
 	c.progress.SeedsEnd = len(lost) < seedStep
 	return nil

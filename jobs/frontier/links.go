@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -38,6 +39,27 @@ func ParseLinks(text string, priority int) ([]model.Link, error) {
 		links = append(links, linkOf(model.Request{URL: url, Priority: priority}))
 	}
 	return links, nil
+}
+
+// Peek gives up to n of the links that a run would read, and changes nothing. It sees none of a remote frontier.
+func (p *Plan) Peek(ctx context.Context, s *store.Store, n int) (requests []model.Request, err error) {
+	if p.remote != nil {
+		return nil, nil
+	}
+	slots, err := s.Slots(ctx, p.name)
+	for i := 0; i < len(slots) && len(requests) < n && err == nil; i++ {
+		if p.consume != allSlots && p.consume != slots[i].Name {
+			continue
+		}
+		var links []model.StoredLink
+		links, err = s.Links(ctx, p.name, slots[i].Name, model.LinkQueued, model.LinkPlace{}, n-len(requests))
+		for j := range links {
+			if request, err := p.requestOf(&links[j]); err == nil {
+				requests = append(requests, request)
+			}
+		}
+	}
+	return requests, err
 }
 
 func (p *Plan) requestOf(link *model.StoredLink) (model.Request, error) {

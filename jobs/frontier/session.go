@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/model"
@@ -110,7 +111,7 @@ func (s *Session) lease(ctx context.Context, n int) ([]model.StoredLink, error) 
 			}
 		}
 		if !more {
-			return nil, s.explainNothing(ctx)
+			return nil, s.explainHeld(ctx)
 		}
 	}
 }
@@ -124,16 +125,27 @@ func (s *Session) lookAhead(ctx context.Context) error {
 	return err
 }
 
-// explainNothing says so when a run reads no link because other runs hold them.
-func (s *Session) explainNothing(ctx context.Context) error {
-	if s.progress.Read > 0 {
-		return nil
-	}
+// explainHeld names a run that holds links which this one would have read. A command-line run
+// that nobody resumes would hold them for good, so finding nothing else is then an error.
+func (s *Session) explainHeld(ctx context.Context) error {
 	slots, err := s.config.Store.Slots(ctx, s.reader.Frontier)
-	if i := slices.IndexFunc(slots, func(slot model.Slot) bool {
-		return slot.RunID != 0 && slot.RunID != s.config.Run.ID && (s.reader.Slot == "" || s.reader.Slot == slot.Name)
-	}); i >= 0 {
-		s.config.Warn(fmt.Sprintf("No link was read: run %d holds slot %s of the frontier %s until it ends or is cancelled.", slots[i].RunID, slots[i].Name, s.plan.name))
+	for _, slot := range slots {
+		if slot.RunID == 0 || slot.RunID == s.config.Run.ID || slot.Queued+slot.Leased == 0 || s.reader.Slot != "" && s.reader.Slot != slot.Name {
+			continue
+		}
+		holder, err := s.config.Store.RunWithoutBatches(ctx, slot.RunID)
+		if err != nil {
+			return err
+		}
+		holds := fmt.Sprintf("Run %d of %s holds slot %s of the frontier %s", holder.ID, holder.Spider, slot.Name, s.plan.name)
+		if holder.Origin == model.FromCommandLine && (holder.LeaseUntil == nil || holder.LeaseUntil.Before(time.Now())) {
+			if holds += ", and has stopped. Go on with trawl run --resume, or cancel it."; s.progress.Read == 0 {
+				return model.Refuse(model.ErrBadInput, "%s", holds)
+			}
+			s.config.Warn(holds)
+		} else if s.progress.Read == 0 {
+			s.config.Warn(holds + " until it ends.")
+		}
 	}
 	return err
 }
@@ -211,7 +223,7 @@ func (s *Session) Take() (state []byte, inTx func(tx *store.Store) error, before
 // Close belongs in the transaction that ends the run, after its last checkpoint.
 // It gives back the links that are not done, and says whether to start another run.
 func (s *Session) Close(ctx context.Context, tx *store.Store, run *model.Run) (followUp bool, err error) {
-	if !s.plan.Consumes() {
+	if !s.plan.Consumes() || run.Kind == model.KindRetry {
 		return false, nil
 	}
 	remain, err := tx.LeaveFrontier(ctx, s.reader)
