@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	levelInfo  = "info"
-	levelError = "error"
+	levelInfo    = "info"
+	levelWarning = "warning"
+	levelError   = "error"
 
 	// The limits hold for each turn of a worker.
 	maxLogLines = 10_000
