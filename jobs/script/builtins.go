@@ -41,12 +41,6 @@ func newModule(name string, functions map[string]native) *starlarkstruct.Module 
 	return &starlarkstruct.Module{Name: name, Members: members(functions)}
 }
 
-// addedMethods are methods of Python that Starlark's own types lack. Each gives nil for another type.
-var addedMethods = map[string]func(receiver starlark.Value) starlark.Value{
-	"strftime":  timeMethod("strftime", strftime),
-	"isoformat": timeMethod("isoformat", isoformat),
-}
-
 func line(args starlark.Tuple) string {
 	words := make([]string, len(args))
 	for i, arg := range args {

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"fmt"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -125,25 +124,6 @@ func invoke(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Val
 		return result, err
 	}
 	return made(c, starlark.Tuple{result}, nil)
-}
-
-// method finds x.name where it is called. So item.items() is the method, and item.items the field.
-func method(_ *call, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
-	receiver, name := args[0], string(args[1].(starlark.String))
-	if o, ok := receiver.(*object); ok {
-		receiver = o.asDict()
-	}
-	if owner, ok := receiver.(starlark.HasAttrs); ok {
-		if found, err := owner.Attr(name); found != nil && err == nil {
-			return found, nil
-		}
-	}
-	if added := addedMethods[name]; added != nil {
-		if found := added(receiver); found != nil {
-			return found, nil
-		}
-	}
-	return nil, fmt.Errorf("%s has no .%s method", receiver.Type(), name)
 }
 
 func spread(c *call, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {

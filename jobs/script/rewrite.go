@@ -1,7 +1,6 @@
 package script
 
 import (
-	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
 
@@ -113,7 +112,7 @@ func guardInvocation(e *syntax.CallExpr) syntax.Expr {
 		}
 	}
 	callee := guard(e.Fn)
-	if dot, ok := callee.(*syntax.DotExpr); ok && isAddedMethod(dot.Name.Name) {
+	if dot, ok := callee.(*syntax.DotExpr); ok && needsMethodGuard(dot.Name.Name) {
 		name := &syntax.Literal{Token: syntax.STRING, TokenPos: dot.NamePos, Value: dot.Name.Name}
 		callee = guardCall("method", dot.Dot, dot.X, name)
 	}
@@ -148,9 +147,4 @@ func identifier(name string, at syntax.Position) *syntax.Ident {
 
 func assign(target *syntax.Ident, value syntax.Expr) syntax.Stmt {
 	return &syntax.AssignStmt{OpPos: target.NamePos, Op: syntax.EQ, LHS: target, RHS: value}
-}
-
-func isAddedMethod(name string) bool {
-	method, _ := new(starlark.Dict).Attr(name)
-	return method != nil || addedMethods[name] != nil
 }

@@ -3,6 +3,7 @@ package script
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
@@ -12,11 +13,11 @@ import (
 
 // timeModule is Starlark's own, on the spider's clock, with Python's layouts.
 func timeModule() starlark.Value {
-	module := newModule("time", map[string]native{"now": now, "strftime": strftime, "strptime": strptime})
-	own := module.Members
-	module.Members = maps.Clone(startime.Module.Members)
-	maps.Copy(module.Members, own)
-	module.Members["from_timestamp"] = native(fromTimestamp).builtin("from_timestamp")
+	module := newModule("time", nil)
+	maps.Copy(module.Members, startime.Module.Members)
+	maps.Copy(module.Members, members(map[string]native{
+		"now": now, "time": newTime, "from_timestamp": fromTimestamp, "strftime": strftime, "strptime": strptime,
+	}))
 	module.Members["day"] = startime.Duration(24 * time.Hour)
 	return module
 }
@@ -25,6 +26,15 @@ func (c *call) now() time.Time { return c.module.env.Now().In(c.module.env.Locat
 
 func now(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	return startime.Time(c.now()), starlark.UnpackPositionalArgs("time.now", args, kwargs, 0)
+}
+
+// newTime is Starlark's own, but its location defaults to the spider's.
+func newTime(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+	const location = starlark.String("location")
+	if !slices.ContainsFunc(kwargs, func(pair starlark.Tuple) bool { return pair[0] == location }) {
+		kwargs = append(kwargs, starlark.Tuple{location, starlark.String(c.module.env.Location.String())})
+	}
+	return starlark.Call(&c.thread, startime.Module.Members["time"], args, kwargs)
 }
 
 // fromTimestamp gives the time in the spider's zone; Starlark's own would use the machine's.
@@ -85,20 +95,4 @@ func strptime(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.V
 
 func isoformat(_ *call, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {
 	return starlark.String(time.Time(args[0].(startime.Time)).Format(time.RFC3339)), nil
-}
-
-func timeMethod(name string, function native) func(starlark.Value) starlark.Value {
-	return func(receiver starlark.Value) starlark.Value {
-		if _, ok := receiver.(startime.Time); !ok {
-			return nil
-		}
-		return function.boundTo(receiver).builtin(name)
-	}
-}
-
-// boundTo gives the function with its first argument filled in.
-func (f native) boundTo(first starlark.Value) native {
-	return func(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		return f(c, append(starlark.Tuple{first}, args...), kwargs)
-	}
 }

@@ -34,7 +34,7 @@ func shop(tb testing.TB) string {
 // meanings pairs YAML with the JSON of what it means. Each follows a line with the name.
 var meanings = [][2]string{
 	{"locale: no\ndescription: 1.10\nscript: 010", `"description":"1.10","locale":"no","script":"010"`},
-	{"crawl: {robots: no, cache: Yes, retries: 010, max_pages: 1_000, max_depth: 0, delay: 0, max_body: 1024}",
+	{"crawl: {robots: no, cache: Yes, retries: 010, max_pages: 1_000.0, max_depth: 0, delay: 0, max_body: 1024}",
 		`"crawl":{"robots":false,"retries":10,"max_body":"1KiB","max_pages":1000,"max_depth":0,"cache":true}`},
 	{"params: {a: 010, b: 1.10, c: no, d: True, e: '5', f: , g: 2026-01-02, h: 12345678901234567890123, i: 1e3, j: 0x1F, k: !!str 5, l: .inf}",
 		`"params":{"a":"010","b":1.10,"c":"no","d":true,"e":"5","f":null,"g":"2026-01-02","h":12345678901234567890123,"i":1e3,"j":"0x1F","k":"5","l":".inf"}`},

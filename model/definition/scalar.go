@@ -46,7 +46,8 @@ func setWhole(target reflect.Value, text string) error {
 	if unit, ok := reflect.TypeAssert[encoding.TextUnmarshaler](target.Addr()); ok {
 		return unit.UnmarshalText([]byte(text))
 	}
-	number, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, target.Type().Bits())
+	// 2.0 is how some programs write 2, but 2.000 may mean two thousand.
+	number, err := strconv.ParseInt(strings.TrimSuffix(strings.ReplaceAll(text, "_", ""), ".0"), 10, target.Type().Bits())
 	if err != nil {
 		return fmt.Errorf("%.60q is not a whole number; write it like 1000, in digits only", text)
 	}
