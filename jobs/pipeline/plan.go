@@ -63,7 +63,7 @@ type Plan struct {
 	startup, items, tasks []*step
 	// These are what is known of the items before the first stage and after the last.
 	input, output shapes
-	logins []model.Stage
+	logins        []model.Stage
 }
 
 // step is a compiled stage.
