@@ -51,20 +51,37 @@ func (p *Pipeline) earlierRun(ctx context.Context, id int64) (*model.Run, error)
 	return run, err
 }
 
+// counts gives the number of items of some types, now and in the baseline. Without one, as on a
+// machine that is new for every run, the files that diff compares with stand in for it.
+func (p *Pipeline) counts(include func(itemType string) bool) (now, before int64, where string) {
+	if p.baseline != nil {
+		return p.state.Tally.count(include), countOf(p.baseline.Report, include), fmt.Sprintf("run %d", p.baseline.ID)
+	}
+	for _, s := range p.items {
+		excluded := func(t *typeTally) bool { return s.touches(t.Type) && !include(t.Type) }
+		if s.differ != nil && s.Diff.Imported > 0 && !slices.ContainsFunc(p.state.Tally.Types, excluded) {
+			now, before, where = now+p.state.Tally.count(s.touches), before+s.Diff.Imported, s.Diff.Counts.With
+		}
+	}
+	return now, before, where
+}
+
 // doubt says why a run that did nothing wrong is still too unlike its baseline to be believed.
 func (p *Pipeline) doubt(report model.Report) string {
-	if p.baseline == nil {
-		return ""
-	}
 	// A type with a max_drop has passed that test already.
 	unlimited := func(itemType string) bool {
 		return !slices.ContainsFunc(p.items, func(s *stage) bool { return s.MaxDrop != nil && s.touches(itemType) })
 	}
-	if now, before := countOf(report, unlimited), countOf(p.baseline.Report, unlimited); before >= smallestBaseline && 2*now < before {
-		return fmt.Sprintf("The run has %s, under half of the %d in run %d. Accept it if that is right, or set max_drop.",
-			plural(now, "item"), before, p.baseline.ID)
+	if now, before, where := p.counts(unlimited); before >= smallestBaseline && 2*now < before {
+		return fmt.Sprintf("The run has %s, under half of the %d in %s. Accept it if that is right, or set max_drop.",
+			plural(now, "item"), before, where)
 	}
 	// With its key gone, every item would be called removed and new.
+	for _, s := range p.items {
+		if s.differ != nil && s.Diff.Imported > 0 && s.Keyless > 0 && s.Keyless == p.state.Tally.count(s.touches) {
+			return fmt.Sprintf("No item has the key of those in %s.", s.Diff.Counts.With)
+		}
+	}
 	for _, field := range report.Fields {
 		isKey := func(s *stage) bool { return s.differ != nil && s.touches(field.Type) && s.differ.reliesOn(field.Name) }
 		if was := field.Previous; was != nil && 2*field.Filled < was.Filled && was.Filled >= 0.5 &&

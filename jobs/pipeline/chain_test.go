@@ -127,6 +127,14 @@ def show(state):
 	want(t, "state", w.logged[1], w.logged[0])
 }
 
+func TestAStateThatCannotBeSavedCostsOnlyTheResume(t *testing.T) {
+	s := newWorld(t).start(spider(`{use: script, process: keep}`, withScript(`def keep(items, state): state["f"] = len`)))
+	s.must(s.page("{}"))
+	s.commit()
+	s.must(s.page("{}"))
+	wantPart(t, s.open(), "the run cannot be resumed")
+}
+
 func TestEveryAndTypes(t *testing.T) {
 	s := newWorld(t).start(spider(`{use: script, process: count, every: 2}, {use: script, process: count, every: 1h}`, withScript(`
 def count(items, state):
@@ -157,12 +165,12 @@ func TestTasksChain(t *testing.T) {
 ` + withScript(`
 def more(tasks, state):
     if "boom" in tasks[0].url: fail("boom")
-    return tasks + [{"url": "https://a.example/extra"}]`))
+    return tasks + ["extra é#top"]`))
 	tasks, err := s.Tasks(t.Context(), []model.Request{
-		{URL: "https://a.example/?utm_a=1&q=a%2Fb+c&f%5B%5D=2", Page: "list", Depth: 2}, {URL: "https://a.example/skip"}, {URL: "https://a.example/b?utm_x"},
+		{URL: "https://a.example/?utm_a=1&q=a%2Fb+c&f%5B%5D=2", Page: "list", Depth: 2, Referrer: "https://a.example/"}, {URL: "https://a.example/skip"}, {URL: "https://a.example/b?utm_x"},
 	})
 	s.must(err)
-	want(t, "tasks", fmt.Sprint(tasks[0].URL, " ", tasks[1].URL, " ", tasks[2].Page, tasks[2].Depth), "https://a.example/?q=a%2Fb+c https://a.example/b list2")
+	want(t, "tasks", fmt.Sprint(tasks[0].URL, " ", tasks[1].URL, " ", tasks[2].URL, " ", tasks[2].Page, tasks[2].Depth), "https://a.example/?q=a%2Fb+c https://a.example/b https://a.example/extra%20%C3%A9 list2")
 	tasks, err = s.Tasks(t.Context(), []model.Request{{URL: "https://a.example/boom"}})
 	wantPart(t, err, "pipeline.tasks[2] (script)")
 	want(t, "tasks after an error", len(tasks), 0)
@@ -174,7 +182,7 @@ func TestStartupChangesTheSpiderOnce(t *testing.T) {
 ` + withScript(`
 def widen(spider, state):
     log("widen")
-    spider.start.append(spider.start[0] + "more")
+    spider.start.append(spider.start[0].url + "more")
     spider.crawl["max_pages"] = 3
     return spider`))
 	for range 2 {

@@ -19,9 +19,9 @@ type differ struct {
 	stage        *stage
 	key, ignored []string
 	source       meeting.Source
-	// pattern is the URI of earlier files, if they stand in for the baseline.
-	pattern string
-	space   string
+	// previous is nil unless earlier files stand in for the baseline.
+	previous *previousFiles
+	space    string
 
 	snapshot *store.KeySet
 	changes  map[model.ChangeKind]*store.KeySet
@@ -33,6 +33,8 @@ type differ struct {
 type diffProgress struct {
 	Counts  model.ChangeCounts
 	Sources []source
+	// Imported counts the items of a previous file, less the meetings that were cancelled.
+	Imported int64
 	// The search for removed items has finished Swept sources, and the next up to After.
 	Swept int
 	After store.Key
@@ -251,7 +253,7 @@ func (d *differ) describe(report *model.Report) {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("diff dropped %s whose key (%s) an earlier item had; add a field to the key if they differ.",
 			plural(d.stage.Report.Reasons[repeated].Count, "item"), strings.Join(d.key, ", ")))
 	}
-	if d.pattern != "" && !own.Compared {
-		report.Warnings = append(report.Warnings, fmt.Sprintf("No file matches %s, so every item is new.", model.WithoutPassword(d.pattern)))
+	if d.previous != nil && !own.Compared {
+		report.Warnings = append(report.Warnings, fmt.Sprintf("No file matches %s, so every item is new.", model.WithoutPassword(d.previous.pattern())))
 	}
 }

@@ -3,10 +3,8 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 
-	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/jobs/pipeline/meeting"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
@@ -79,7 +77,7 @@ func compileDiff(c *compiler, s *step) starter {
 	c.problems.OneOf(s.path+".emit", s.Emit, "all", emitChanges)
 	c.reshape(s, func(known *shape) { known.add(marks...) })
 	compiled := differ{
-		surroundings: around, key: key, source: meetingSource(c.def, ""), pattern: c.previousPattern(s),
+		surroundings: around, key: key, source: meetingSource(c.def, ""), previous: c.compilePrevious(s),
 		ignored: slices.Concat(s.Ignore, marks),
 		// A new key or other types start a new history.
 		space: fmt.Sprintf("%s%x", store.SnapshotSpace, store.KeyOf(fmt.Sprintf("%q", slices.Concat(key, []string{""}, s.Types)))),
@@ -92,25 +90,4 @@ func compileDiff(c *compiler, s *step) starter {
 		d.stage, s.differ = s, &d
 		return hooks{items: d.items}, d.open(ctx)
 	}
-}
-
-// varying finds the placeholders that differ from one run's files to the next.
-var varying = regexp.MustCompile(`%\((time|year|month|day|hour_min|run|feed|batch_id|batch_time)\)(?:0?\d{0,2}d|s)`)
-
-// previousPattern turns a feed's URI into a pattern that matches the files of every run.
-func (c *compiler) previousPattern(s *step) string {
-	if s.Previous == "" {
-		return ""
-	}
-	text := varying.ReplaceAllStringFunc(s.Previous, func(placeholder string) string {
-		if _, isParam := c.def.Params.Lookup(varying.FindStringSubmatch(placeholder)[1]); isParam {
-			return placeholder
-		}
-		return "*"
-	})
-	pattern, err := model.Expand(text, c.vars, storage.InURI)
-	if c.problems.Check(s.path+".previous", err) && c.problems.Check(s.path+".previous", storage.Check(pattern)) && storage.IsStream(pattern) {
-		c.problems.Add(s.path+".previous", "files cannot be read back from there; use a path, a bucket, FTP or SFTP")
-	}
-	return pattern
 }

@@ -135,7 +135,7 @@ func (d *differ) open(ctx context.Context) (err error) {
 func (d *differ) chooseSources(ctx context.Context) error {
 	saved, baseline := d.stage.Diff, d.stage.run.baseline
 	switch {
-	case d.pattern != "":
+	case d.previous != nil:
 		return d.importNewestFile(ctx)
 	case baseline == nil:
 		return nil

@@ -18,7 +18,8 @@ const importBytes = 4 << 20
 // importNewestFile copies the file into the run's own keys, where a resume finds it
 // whatever has been delivered since.
 func (d *differ) importNewestFile(ctx context.Context) error {
-	name, body, err := d.stage.run.config.Targets.Newest(ctx, d.pattern)
+	targets := d.stage.run.config.Targets
+	name, body, err := targets.Newest(ctx, d.previous.pattern())
 	if errors.Is(err, model.ErrNotFound) {
 		return nil
 	}
@@ -26,7 +27,7 @@ func (d *differ) importNewestFile(ctx context.Context) error {
 		return fmt.Errorf("find the previous results: %w", err)
 	}
 	defer body.Close()
-	read, kept, err := d.importRecords(ctx, name, fileRecords(body))
+	read, kept, err := d.importRecords(ctx, name, d.previous.records(ctx, targets, name, body))
 	switch {
 	case err != nil:
 		return fmt.Errorf("read the previous results in %s: %w", name, err)
@@ -71,7 +72,9 @@ func (d *differ) importRecords(ctx context.Context, name string, records iter.Se
 		if !usable {
 			continue
 		}
-		kept++
+		if kept++; !d.meetings || !meeting.Cancelled(item.Fields) {
+			d.stage.Diff.Imported++
+		}
 		batch = append(batch, store.KeyValue{Key: key, Value: e.encode()})
 		if size += 2*len(record.JSON) + 128; size > importBytes {
 			if err := st.ImportKeys(ctx, into.Run, into.Space, batch); err != nil {

@@ -31,10 +31,11 @@ func (d *differ) sweepSource(ctx context.Context, from *earlier, emit func([]mod
 	var batch []model.Item
 	count, size := 0, 0
 	flush := func() error {
-		items := batch
-		if batch, count, size = nil, 0, 0; len(items) == 0 {
+		if count == 0 {
 			return nil
 		}
+		items := batch
+		batch, count, size = nil, 0, 0
 		return emit(items)
 	}
 	for gone, err := range d.unseen(ctx, from) {

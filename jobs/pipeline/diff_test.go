@@ -135,6 +135,33 @@ func TestPreviousFileInEveryForm(t *testing.T) {
 	}
 }
 
+func TestEveryBatchOfThePreviousRunIsRead(t *testing.T) {
+	w := newWorld(t)
+	for _, uri := range []string{"a b/%(time)s-%(batch_id)02d.jl", "file://" + w.folder + "/a%20b/%(time)s-%(batch_id)02d.jl"} {
+		for name, sku := range map[string]string{
+			"2020-01-01T00-00-00+00-00-01": "older", "2020-01-01T00-00-00+00-00-04": "older",
+			"2020-01-02T00-00-00+00-00-01": "a", "2020-01-02T00-00-00+00-00-02": "b", "2020-01-02T00-00-00+00-00-03": "c",
+		} {
+			w.write("a b/"+name+".jl", `{"sku":"`+sku+`"}`)
+		}
+		r := w.crawl(spider(`{use: diff, key: [sku], previous: "`+uri+`"}`), "{'sku':'a'}", "{'sku':'c'}")
+		want(t, uri, r.column("sku", "_change"), "a unchanged, c unchanged, b removed")
+	}
+}
+
+func TestAPreviousFileStandsInForAnAbsentBaseline(t *testing.T) {
+	crawl := func(stages string, rows ...string) result {
+		w := newWorld(t)
+		w.write("old.jl", strings.Join(numbered(`{"id":%d}`, 20), "\n"))
+		return w.crawl(spider(`{use: diff, key: [id], previous: old.jl}`+stages), rows...)
+	}
+	few := numbered("{'id':%d}", 9)
+	wantPart(t, crawl("", few...).Incomplete, "under half of the 20")
+	wantPart(t, crawl("", numbered("{'n':%d}", 20)...).Incomplete, "No item has the key")
+	wantPart(t, crawl(", {use: validate, max_drop: 0.5}", few...).Failure, "more than max_drop")
+	want(t, "removed", crawl(", {use: validate, max_drop: 0.6}", few...).Report.Changes.Removed, 11)
+}
+
 // Each run crashes at random, also while it emits removed items, and must agree with a plain map.
 func TestDiffAgreesWithAMapThroughCrashes(t *testing.T) {
 	random, w := rand.New(rand.NewPCG(1, 2)), newWorld(t)

@@ -190,9 +190,7 @@ func anyType(string) bool { return true }
 func (p *Pipeline) State() ([]byte, error) {
 	for _, s := range p.stages() {
 		if s.save != nil {
-			if err := s.save(); err != nil {
-				return nil, s.wrap(err)
-			}
+			s.save()
 		}
 	}
 	return json.Marshal(&p.state)

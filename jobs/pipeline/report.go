@@ -107,6 +107,7 @@ func (s *stage) declared(itemType string) shape {
 	if s.view == nil {
 		return known
 	}
+	// With this value in _type, the view takes the example for an event.
 	example := make(model.Object, len(known.Fields))
 	for i, name := range known.Fields {
 		example[i] = model.Member{Name: name, Value: "event"}

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"trawl.example/trawl/jobs/fetch/weburl"
 	"trawl.example/trawl/jobs/script"
 	"trawl.example/trawl/model"
 )
@@ -27,6 +29,8 @@ type scripted struct {
 
 type scriptProgress struct {
 	State model.Object
+	// Lost says why State is not up to date.
+	Lost  string `json:",omitempty"`
 	Pages int64
 	Last  time.Time
 	// Shapes holds the fields of the first item of each type, to tell the type of an item that a script builds.
@@ -82,6 +86,9 @@ func (sc scripted) start(_ context.Context, s *stage) (_ hooks, err error) {
 	if s.Script == nil {
 		s.Script = &scriptProgress{}
 	}
+	if s.Script.Lost != "" {
+		return hooks{}, errors.New(s.Script.Lost)
+	}
 	sc.stage = s
 	sc.state, err = decodeState(s.Script.State)
 	own := &sc
@@ -96,12 +103,18 @@ func (sc *scripted) call(ctx context.Context, f *script.Func, args ...starlark.V
 	return f.Call(ctx, append(args, sc.state)...)
 }
 
-func (sc *scripted) save() (err error) {
-	if sc.dirty {
-		sc.stage.Script.State, err = encodeState(sc.state)
-		sc.dirty = err != nil
+// save lets a run go on with a state that cannot be saved, since most runs are never resumed.
+func (sc *scripted) save() {
+	saved := sc.stage.Script
+	if !sc.dirty || saved.Lost != "" {
+		return
 	}
-	return err
+	var err error
+	if saved.State, err = encodeState(sc.state); err != nil {
+		saved.Lost = "the run cannot be resumed, because the stage's state cannot be saved: " + err.Error()
+		sc.stage.run.config.Log("info", sc.stage.path+": "+saved.Lost)
+	}
+	sc.dirty = false
 }
 
 func (sc *scripted) initialise(ctx context.Context) error {
@@ -167,8 +180,24 @@ func (sc *scripted) tasks(ctx context.Context, tasks []model.Request) ([]model.R
 			out[i].Page, out[i].Referrer = cmp.Or(out[i].Page, tasks[0].Page), cmp.Or(out[i].Referrer, tasks[0].Referrer)
 			out[i].Depth = cmp.Or(out[i].Depth, tasks[0].Depth)
 		}
+		if out[i].URL, err = fetchable(cmp.Or(tasks[0].Referrer, tasks[0].URL), out[i].URL); err != nil {
+			return nil, err
+		}
 	}
 	return out, err
+}
+
+// fetchable reads an address that a script wrote as a browser reads a link on the page.
+func fetchable(pageURL, link string) (string, error) {
+	base, err := weburl.NewBase(pageURL, nil)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := base.Resolve(link)
+	if address, ok := weburl.Fetchable(resolved); ok && err == nil {
+		return address, nil
+	}
+	return "", fmt.Errorf("a task's url must be a web address, not %.100q", link)
 }
 
 func (sc *scripted) runOnList(ctx context.Context, given []starlark.Value, url string) ([]starlark.Value, error) {

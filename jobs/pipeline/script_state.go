@@ -29,7 +29,7 @@ type stateEncoder struct{ values int }
 func encodeState(state *starlark.Dict) (model.Object, error) {
 	saved, err := new(stateEncoder).encode(state, 0)
 	if err != nil {
-		return nil, fmt.Errorf("save the state: %w", err)
+		return nil, err
 	}
 	return saved.(model.Object), nil
 }
@@ -37,6 +37,11 @@ func encodeState(state *starlark.Dict) (model.Object, error) {
 func (e *stateEncoder) encode(value starlark.Value, depth int) (saved any, err error) {
 	if e.values++; e.values > stateValues || depth > stateDepth {
 		return nil, fmt.Errorf("it holds more than %d values or %d levels; the unique stage can remember any number of keys", stateValues, stateDepth)
+	}
+	if number, ok := value.(starlark.Int); ok {
+		if _, small := number.Int64(); small {
+			return script.ToValue(value)
+		}
 	}
 	switch value := value.(type) {
 	case starlark.NoneType, starlark.Bool, starlark.String:

@@ -17,7 +17,7 @@ type hooks struct {
 	items    func(context.Context, *page, []model.Item) ([]model.Item, error)
 	finalise func(context.Context) ([]model.Item, error)
 	// save brings the stage's progress up to date before a checkpoint.
-	save func() error
+	save func()
 	// view gives an item as the report should see it at this stage.
 	view func(model.Object) model.Object
 }

@@ -17,7 +17,7 @@ var fixedKeys = []string{"name", "params", "script", "pipeline"}
 // Startup runs the startup chain, and gives the spider to crawl: the same pointer if no stage
 // changed it. On a resume it gives the saved result, and only the logins run again.
 func (p *Pipeline) Startup(ctx context.Context) (*model.Definition, error) {
-	written, err := p.spiderAsWritten()
+	written, err := p.spiderForScripts()
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,8 @@ func (p *Pipeline) Startup(ctx context.Context) (*model.Definition, error) {
 	return def, nil
 }
 
-// spiderAsWritten gives scripts the definition in the form that its author knows, with this run's params.
-func (p *Pipeline) spiderAsWritten() (model.Object, error) {
+// spiderForScripts gives scripts the definition with no shorthands, and with this run's params.
+func (p *Pipeline) spiderForScripts() (model.Object, error) {
 	if !slices.ContainsFunc(p.startup, func(s *stage) bool { return s.Use == useScript }) {
 		return nil, nil
 	}
@@ -65,11 +65,8 @@ func (p *Pipeline) spiderAsWritten() (model.Object, error) {
 	if spider.Get("crawl") == nil {
 		spider = spider.With("crawl", model.Object{})
 	}
-	switch start := spider.Get("start").(type) {
-	case nil:
+	if spider.Get("start") == nil {
 		spider = spider.With("start", []any{})
-	case string, model.Object:
-		spider = spider.With("start", []any{start})
 	}
 	return spider.With("params", append(model.Object{}, p.config.Run.Params...)), nil
 }

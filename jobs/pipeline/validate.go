@@ -212,11 +212,9 @@ func (v *validator) countFailures() (failures []string) {
 	case passed < s.MinItems && run.coversSite():
 		failures = append(failures, fmt.Sprintf("The run has %s, and min_items is %d.", plural(passed, noun), s.MinItems))
 	}
-	if s.MaxDrop != nil && run.baseline != nil && run.coversSite() {
-		if before := countOf(run.baseline.Report, s.touches); share(before-counted, before) > *s.MaxDrop {
-			failures = append(failures, fmt.Sprintf("The run has %s where run %d had %d, a fall of more than max_drop, %s.",
-				plural(counted, noun), run.baseline.ID, before, Percent(*s.MaxDrop)))
-		}
+	if now, before, where := run.counts(s.touches); s.MaxDrop != nil && run.coversSite() && share(before-now, before) > *s.MaxDrop {
+		failures = append(failures, fmt.Sprintf("The run has %s where %s had %d, a fall of more than max_drop, %s.",
+			plural(now, noun), where, before, Percent(*s.MaxDrop)))
 	}
 	return failures
 }
