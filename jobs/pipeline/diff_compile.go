@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"trawl.example/trawl/jobs/pipeline/meeting"
-	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
 

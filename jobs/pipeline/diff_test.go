@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/metrics"
 	"slices"
 	"strings"
 	"testing"
@@ -211,4 +212,41 @@ func TestDiffAgreesWithAMapThroughCrashes(t *testing.T) {
 		want(t, "counts", r.Report.Changes.New+r.Report.Changes.Changed+r.Report.Changes.Removed, int64(len(expected)))
 		before = current
 	}
+}
+
+func TestABaselineLargerThanTheCache(t *testing.T) {
+	w, source := newWorld(t), spider(`{use: diff, key: [id], emit: changes}, {use: filter, where: "item._change != 'new'"}`)
+	items := make([]model.Item, 40)
+	for i, fields := range numbered("{'id':%d}", len(items)) {
+		items[i] = row(fields)
+		items[i].Fields = items[i].Fields.With("text", strings.Repeat("x", 1<<20))
+	}
+	var r result
+	for _, page := range [][]model.Item{items, items[1:]} {
+		s := w.start(source)
+		_, err := s.Items(t.Context(), page)
+		w.must(err)
+		r = s.finish(finished)
+	}
+	want(t, "changes", *r.Report.Changes, model.ChangeCounts{Compared: true, With: "run 1", Unchanged: 39, Removed: 1})
+}
+
+// BenchmarkManyKeys makes two runs of b.N items, and gives the most live heap that it saw.
+// Run it with -benchtime 10000000x.
+func BenchmarkManyKeys(b *testing.B) {
+	w, peak := newWorld(b), uint64(0)
+	for range 2 {
+		s := w.start(spider(`{use: unique, key: [id]}, {use: diff, key: [id], emit: changes}`))
+		for i := range b.N {
+			s.must(s.page(fmt.Sprintf("{'id':%d}", i)))
+			if i%10_000 == 0 {
+				s.commit()
+				live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+				metrics.Read(live)
+				peak = max(peak, live[0].Value.Uint64())
+			}
+		}
+		s.end(finished)
+	}
+	b.ReportMetric(float64(peak)/1e6, "live-MB")
 }

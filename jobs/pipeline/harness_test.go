@@ -158,7 +158,7 @@ type result struct {
 	items []model.Item
 }
 
-func (s *session) finish(ending pipeline.Ending) result {
+func (s *session) end(ending pipeline.Ending) pipeline.Verdict {
 	s.Helper()
 	verdict, err := s.Finish(s.Context(), ending, s.keep)
 	s.must(err)
@@ -168,7 +168,12 @@ func (s *session) finish(ending pipeline.Ending) result {
 		s.run.Status = model.Failed
 	}
 	s.must(s.store.Release(s.Context(), s.lease, s.run, nil))
-	r := result{Verdict: verdict, run: s.run}
+	return verdict
+}
+
+func (s *session) finish(ending pipeline.Ending) result {
+	s.Helper()
+	r := result{Verdict: s.end(ending), run: s.run}
 	for record, err := range s.store.Records(s.Context(), s.run.ID, 0) {
 		s.must(err)
 		r.items = append(r.items, record.Item())
