@@ -80,7 +80,7 @@ func TestTheTabsShowWhatTheRunFound(t *testing.T) {
 		{"/runs/2/items/2", ".facts dd", markup},
 		{"/runs/2?tab=validation", "#panel .fault", "ask us"},
 		{"/runs/2?tab=validation", "#panel .list", ".badge"},
-		{"/runs/2?tab=changes", "#panel .changes", "12.50 → 1.25"},
+		{"/runs/2?tab=changes", "#panel .changes", "12.5 → 1.25"},
 		{"/runs/1?tab=changes", "#panel", "no earlier run"},
 		{"/runs/2?tab=requests&q=page/3", "#panel tbody", "from " + shop.URL + "/page/2"},
 		{"/runs/2?tab=definition", "#panel", "use: diff"},
@@ -152,7 +152,7 @@ func TestAScrapedFileIsOfferedAsPlainBytes(t *testing.T) {
 	t.Parallel()
 	server, shop := webtest.Start(t), newShop(t, 2)
 	viewer := server.Client(model.RoleViewer)
-	server.Save(fmt.Sprintf(`{name: files, start: [%s/page/1], pages: [{name: page, items: [{fields: [{name: next, css: a.next, type: file}]}]}]}`, shop.URL))
+	server.Save(fmt.Sprintf(`{name: files, start: ["%s/page/1"], pages: [{name: page, items: [{fields: [{name: next, css: a.next, type: file}]}]}]}`, shop.URL))
 	server.Run("files")
 	file := viewer.Get(viewer.Get("/runs/1/items/1").Find(".file a").AttrOr("href", "/"))
 	if kind := file.Header.Get("Content-Type"); kind != "application/octet-stream" || !strings.Contains(file.Body, title(11)) {
