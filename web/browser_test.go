@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -20,7 +21,7 @@ import (
 )
 
 func TestANewcomerDownloadsABatchWhileTheRunGoesOn(t *testing.T) {
-	server, shop := webtest.Start(t), newShop(t, 6)
+	server, shop := webtest.Start(t), newShop(t, 7)
 	server.Save(shop.spider("shop", inBatches))
 	code, err := server.Service.Accounts.SetupCode(t.Context())
 	if err != nil {
@@ -56,16 +57,20 @@ func TestANewcomerDownloadsABatchWhileTheRunGoesOn(t *testing.T) {
 	b.WaitText("#tabs", "40")
 	b.Wait(`document.activeElement.value === "half a wor" && document.querySelector("#panel .scroll").scrollLeft === 40`)
 	b.Look(webtest.Desktop)
+	// A part that has the focus is still updated.
+	webtest.Eval[bool](b, `document.querySelector("#files .feed > .scroll").focus(); true`)
+	shop.open.Store(6)
+	b.WaitText("#files tbody", "00003")
 
 	// Updates have replaced this form, and they carry no CSRF token.
 	b.Press("Pause")
 	b.WaitText("#top", "Paused")
-	shop.open.Store(6)
+	shop.open.Store(7)
 	b.Press("Resume")
 	b.WaitText("#top", "Succeeded")
 	b.Click("Export")
 	b.Check("run-export")
-	if name, file := b.Download("Download"); !strings.HasSuffix(name, ".csv") || strings.Count(string(file), "\n") != 61 {
+	if name, file := b.Download("Download"); !strings.HasSuffix(name, ".csv") || strings.Count(string(file), "\n") != 71 {
 		t.Errorf("the export %s holds\n%s", name, file)
 	}
 }
@@ -94,7 +99,7 @@ func TestBehindAProxyThatStripsThePrefixAndDropsConnections(t *testing.T) {
 	b.WaitText("#panel", title(10))
 	shop.open.Store(2)
 	b.WaitText("#top", "Succeeded")
-	b.Wait(`[...document.querySelectorAll("a:not([target]), form")].every(e => (e.href ?? e.action).startsWith(` + "`" + server.URL + "/`" + `))`)
+	b.Wait(fmt.Sprintf(`[...document.querySelectorAll("a:not([target]), form")].every(e => (e.href ?? e.action).startsWith(%q))`, server.URL+"/"))
 }
 
 // keepFirstEvent ends a stream after one event, so that a page must reconnect for each update.

@@ -1,9 +1,12 @@
 package web_test
 
 import (
+	"net/http"
 	"testing"
 
+	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/store/storetest"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -33,27 +36,46 @@ func furnish(t *testing.T, server *webtest.Server) {
 	}
 }
 
+// everyPage names the pages of a furnished server.
+var everyPage = map[string]string{
+	"overview": "/", "spiders": "/spiders", "runs": "/runs", "meetings": "/meetings",
+	"spider": "/spiders/shop", "spider-definition": "/spiders/shop/definition",
+	"spider-history": "/spiders/shop/history", "spider-delete": "/spiders/shop/delete",
+	"run-validation": "/runs/2?tab=validation", "run-changes": "/runs/2?tab=changes",
+	"run-requests": "/runs/3?tab=requests", "run-log": "/runs/3?tab=log",
+	"item": "/runs/2/items/2", "schema": "/runs/2/schema", "batches": "/runs/2/batches", "batch": "/batches/1",
+	"frontiers": "/frontiers", "frontier": "/frontiers/products", "slot": "/frontiers/products/slots/0",
+	"account": "/settings", "users": "/settings/users", "tokens": "/settings/tokens",
+	"secrets": "/settings/secrets", "storage": "/settings/storage", "workers": "/settings/workers",
+}
+
 func TestEveryPageIsAccessibleAndFitsAPhone(t *testing.T) {
 	server := webtest.Start(t)
 	b := server.Browser(model.RoleAdmin)
 	b.Go("/runs")
 	b.Check("runs-empty")
 	furnish(t, server)
-	for name, path := range map[string]string{
-		"overview": "/", "spiders": "/spiders", "runs": "/runs", "meetings": "/meetings",
-		"spider": "/spiders/shop", "spider-definition": "/spiders/shop/definition",
-		"spider-history": "/spiders/shop/history", "spider-delete": "/spiders/shop/delete",
-		"run-validation": "/runs/2?tab=validation", "run-changes": "/runs/2?tab=changes",
-		"run-requests": "/runs/3?tab=requests", "run-log": "/runs/3?tab=log",
-		"item": "/runs/2/items/2", "schema": "/runs/2/schema", "batches": "/runs/2/batches", "batch": "/batches/1",
-		"frontiers": "/frontiers", "frontier": "/frontiers/products", "slot": "/frontiers/products/slots/0",
-		"account": "/settings", "users": "/settings/users", "tokens": "/settings/tokens",
-		"secrets": "/settings/secrets", "storage": "/settings/storage", "workers": "/settings/workers",
-	} {
+	for name, path := range everyPage {
 		b.Go(path)
 		b.Check(name)
 	}
 	b.Click("Account")
 	b.Press("Sign out")
 	b.Check("signin")
+}
+
+func TestEveryPageLoadsFromPostgreSQL(t *testing.T) {
+	t.Parallel()
+	database := storetest.Postgres(t)
+	server := webtest.Start(t, func(settings *jobs.Settings) { settings.Database = database })
+	furnish(t, server)
+	admin := server.Client(model.RoleAdmin)
+	for _, path := range everyPage {
+		wantStatus(t, admin.Get(path), http.StatusOK)
+	}
+	wantText(t, admin.Get("/"), `section:contains("Needs attention") li`, "outlet")
+	wantText(t, admin.Get("/spiders?q=OUT"), "tbody", "Partial")
+	wantText(t, admin.Get("/meetings"), "fieldset", "council")
+	wantStatus(t, admin.Get("/runs?spider=%00%ff"), http.StatusOK)
+	wantStatus(t, admin.Get("/spiders/%00%ff"), http.StatusNotFound)
 }

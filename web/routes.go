@@ -1,7 +1,12 @@
 package web
 
 import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/web/hcf"
 	"trawl.example/trawl/web/site"
 )
 
@@ -22,8 +27,10 @@ func (s *Server) route() {
 // routeOutside adds what needs no session.
 func (s *Server) routeOutside() {
 	s.Echo.GET("/static/:version/*", asset)
-	s.Echo.GET("/healthz", s.health)
+	s.Echo.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", s.health)
 	s.Echo.GET("/metrics", s.metrics(s.service.Metrics()))
+	s.Echo.Match([]string{http.MethodGet, http.MethodPost, http.MethodDelete}, "/hcf/*",
+		echo.WrapHandler(hcf.New(hcf.Config{Store: s.service.Store, Caller: s.Accounts.ByToken, Logger: s.Logger})))
 	s.Echo.GET("/signin", s.door(s.signInPage))
 	s.Echo.POST("/signin", s.signIn, site.Open)
 	s.Echo.GET("/setup", s.door(s.setupPage))

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"encoding/base64"
 	"maps"
 	"net/http"
 	"regexp"
@@ -33,11 +34,15 @@ var (
 var rules = map[string]rule{
 	"GET /static/:version/*": anyone,
 	"GET /healthz":           anyone,
+	"HEAD /healthz":          anyone,
 	"GET /signin":            anyone,
 	"POST /signin":           anyone,
 	"GET /setup":             anyone,
 	"POST /setup":            anyone,
 	"GET /metrics":           viewerToken,
+	"GET /hcf/*":             viewerToken,
+	"POST /hcf/*":            editorToken,
+	"DELETE /hcf/*":          editorToken,
 
 	"GET /":                  viewerPage,
 	"GET /demo/*":            viewerPage,
@@ -126,11 +131,24 @@ var placeholder = regexp.MustCompile(`:\w+|\*`)
 // try sends a request for a route, about things that do not exist.
 func try(client *webtest.Client, route string, rule rule) webtest.Reply {
 	method, path, _ := strings.Cut(route, " ")
+	if path == "/hcf/*" {
+		return tryFrontier(*client, method)
+	}
 	path = placeholder.ReplaceAllString(path, "987654")
 	if method == http.MethodPost && !rule.token {
 		return client.Post(path)
 	}
 	return client.Send(method, path, "", "")
+}
+
+// tryFrontier sends the client's token as that protocol does.
+func tryFrontier(client webtest.Client, method string) webtest.Reply {
+	key := strings.TrimPrefix(client.Header.Get("Authorization"), "Bearer ")
+	client.Header = http.Header{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(key+":"))}}
+	if method == http.MethodGet {
+		return client.Get("/hcf/1/list")
+	}
+	return client.Send(method, "/hcf/1/links/s/0", "", "")
 }
 
 // outcome is stranger, forbidden or allowed, or else says what went wrong.
@@ -189,7 +207,7 @@ func TestEveryFormNeedsTheCSRFToken(t *testing.T) {
 	t.Parallel()
 	admin := webtest.Start(t).Client(model.RoleAdmin)
 	for route, rule := range rules {
-		if admin.CSRF = ""; !rule.token && !strings.HasPrefix(route, "GET ") {
+		if admin.CSRF = ""; !rule.token && strings.HasPrefix(route, "POST ") {
 			if reply := try(admin, route, rule); reply.Status != http.StatusForbidden {
 				t.Errorf("%s without the token: status %d", route, reply.Status)
 			}

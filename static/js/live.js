@@ -3,7 +3,6 @@
 import { localise } from "./times.js";
 
 const merging = {
-  ignoreActiveValue: true,
   callbacks: {
     beforeNodeMorphed: (old) => !old.matches?.("[data-keep], dialog[open], .menu[open]"),
     beforeAttributeUpdated: (name) => name !== "open",
@@ -43,10 +42,14 @@ export function watch() {
       ended = true;
       stop();
     });
-    source.addEventListener("error", () => {
+    source.addEventListener("error", async () => {
       warning ??= setTimeout(() => (offline.hidden = false), 3000);
       // The browser retries a broken connection, but not a proxy's error page.
-      if (source.readyState === EventSource.CLOSED) retry = setTimeout(connect, 3000);
+      if (source.readyState !== EventSource.CLOSED) return;
+      retry = setTimeout(connect, 3000);
+      // A redirect means that the session has ended.
+      const page = await fetch(location.href, { redirect: "manual" }).catch(() => null);
+      if (page?.type === "opaqueredirect") location.reload();
     });
   }
 

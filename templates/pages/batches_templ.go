@@ -347,7 +347,7 @@ func batchTable(label string, run *model.Run, batches []model.Batch) templ.Compo
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Table(label, "File|whole", "Items|num", "Size|num desktop", "Closed by|desktop", "State", "Actions|actions").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table(label, "File", "Items|num fixed", "Size|num fixed desktop", "Closed by|fixed desktop", "State|fixed", "Actions|actions").Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -32,7 +32,7 @@ func resultBars(results []model.RunResult) chart.Bars {
 }
 
 func historyBars(history []model.HistoryPoint) chart.Bars {
-	bars := chart.Bars{Label: "Items in the last " + ui.Count(len(history), "run"), Slots: HistoryRuns}
+	bars := chart.Bars{Label: "Items in the last " + ui.Count(len(history), "run"), Slots: max(len(history), SparkRuns)}
 	for _, point := range history {
 		bars.Bars = append(bars.Bars, runBar(point.Run, point.Status, point.Drift, point.Items))
 	}
@@ -77,7 +77,7 @@ func fillRates(history []model.HistoryPoint) []fillRate {
 }
 
 func fillRateOf(name string, shares map[int64]float64, history []model.HistoryPoint) fillRate {
-	rate := fillRate{name: name, bars: chart.Bars{Label: "Fill rate of " + name + " by run", Slots: HistoryRuns, Top: 1}}
+	rate := fillRate{name: name, bars: chart.Bars{Label: "Fill rate of " + name + " by run", Slots: max(len(history), SparkRuns), Top: 1}}
 	for _, point := range history {
 		if point.Items == 0 {
 			continue

@@ -373,7 +373,7 @@ func (v Requests) table() templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Table("Requests", "Outcome", "URL", "Items|num desktop", "Size|num desktop", "Time|num desktop").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Table("Requests", "Outcome", "URL|whole", "Items|num desktop", "Size|num desktop", "Time|num desktop").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

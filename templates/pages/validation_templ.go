@@ -111,7 +111,7 @@ func Validation(run *model.Run) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ui.LinkButton(runPath(run.ID, "report.json"), ui.Button{Label: "Report as JSON", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.LinkButton(runPath(run.ID, "report.json"), ui.Button{Label: "JSON", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -42,6 +42,13 @@ func sentence(run *model.Run) string {
 	return ui.Capital(run.Status) + "."
 }
 
+func firstSentence(text string) (first, rest string) {
+	if first, rest, more := strings.Cut(text, ". "); more {
+		return first + ".", rest
+	}
+	return text, ""
+}
+
 // note is a lesser count, shown under a counter unless it is zero.
 type note struct {
 	count int64

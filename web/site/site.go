@@ -13,6 +13,7 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/access"
+	"trawl.example/trawl/model/store"
 	"trawl.example/trawl/templates"
 	"trawl.example/trawl/web/watch"
 )
@@ -103,7 +104,7 @@ func (q Query) Int(name string) int64 {
 	return max(number, 0)
 }
 
-// QueryOf reads a request's parameters. Those of the path win.
+// QueryOf reads a request's parameters, as text that either database takes. Those of the path win.
 func QueryOf(c echo.Context) Query {
 	// Require has already refused a form that cannot be read.
 	values, _ := c.FormParams()
@@ -114,6 +115,11 @@ func QueryOf(c echo.Context) Query {
 			value = plain
 		}
 		values.Set(name, value)
+	}
+	for _, list := range values {
+		for i := range list {
+			list[i] = store.Storable(list[i])
+		}
 	}
 	return Query{Values: values, Caller: Caller(c)}
 }
