@@ -34,7 +34,7 @@ const mostLayers = 4
 func unpack(body io.Reader, layers int) (io.Reader, error) {
 	buffered := bufio.NewReader(body)
 	head, err := buffered.Peek(8)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	for magic, open := range unpackers {
@@ -83,7 +83,7 @@ func newItemReader(body io.Reader) (*itemReader, error) {
 	}
 	text := bufio.NewReader(transform.NewReader(plain, unicode.BOMOverride(transform.Nop)))
 	head, err := text.Peek(512)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	r := &itemReader{limit: &io.LimitedReader{R: text, N: model.MaxItemSize}, array: bytes.HasPrefix(bytes.TrimSpace(head), []byte("["))}
@@ -116,7 +116,7 @@ func (r *itemReader) end() error {
 	switch {
 	case err == nil:
 		return errors.New("more follows the last item")
-	case err != io.EOF:
+	case !errors.Is(err, io.EOF):
 		return err
 	}
 	return nil
