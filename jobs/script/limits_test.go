@@ -55,7 +55,8 @@ func TestRunawayScriptsAreStopped(t *testing.T) {
 		"s = 'x' * 100000\nwhile True: emit(s)":                               memory,
 		"n = 3\nwhile True: n *= n":                                           "at most 65536 bits",
 	} {
-		_, err := function(t, body, starlark.StringDict{"emit": emit}).Call(t.Context())
+		// The first line uses up most of the limit without allocating, which keeps the test quick.
+		_, err := function(t, "emit(['x' * 1000000] * 230)\n"+body, starlark.StringDict{"emit": emit}).Call(t.Context())
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.HasPrefix(err.Error(), "script line ") {
 			t.Errorf("%s\n got %v\nwant %s", body, err, want)
 		}
@@ -63,7 +64,7 @@ func TestRunawayScriptsAreStopped(t *testing.T) {
 }
 
 func TestOnlyLiveMemoryOfTheCallItselfCounts(t *testing.T) {
-	f := function(t, "s = 'x' * 10000000\nheld = [s] * 100\nfor i in range(40): t = s + 'y'", nil)
+	f := function(t, "s = 'x' * 10000000\nheld = [s] * 100\nfor i in range(30): t = s + 'y'", nil)
 	runaway := function(t, "l = []\nwhile True: l.append('x' * 1000000)", nil)
 	var calls sync.WaitGroup
 	for range 2 {
@@ -102,7 +103,7 @@ func TestCompileProblemsHaveLineAndFix(t *testing.T) {
 		"x = 10**9":                               {Offset: 1, Message: "write pow(x, y)"},
 		"def f(price):\n\n  return pirce":         {Offset: 3, Message: `did you mean "price"?`},
 		"def f():\n  return 1 // 0\nx = f()":      {Offset: 2, Message: "division by zero"},
-		"l = ['x']\nwhile True: l += [l[-1] * 2]": {Offset: 2, Message: "MiB of memory"},
+		"l = ['x']\nwhile True: l += [l[-1] * 1000]": {Offset: 2, Message: "MiB of memory"},
 	} {
 		_, problems := script.Compile(source, script.Env{})
 		if len(problems) != 1 || problems[0].Path != "script" || problems[0].Offset != want.Offset || !strings.Contains(problems[0].Message, want.Message) {

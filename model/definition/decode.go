@@ -128,8 +128,7 @@ func (d *decoder) decodeMap(n *node, target reflect.Value, at place) {
 
 func (d *decoder) decodeList(n *node, target reflect.Value, at place) {
 	entries := n.entries
-	_, named := n.member("name")
-	_, renamed := n.member("as")
+	named, renamed := n.has("name"), n.has("as")
 	switch {
 	case n.kind == listNode:
 	case n.kind == objectNode && target.Type() == columnsType && (!named || !renamed || len(entries) != 2):

@@ -43,11 +43,8 @@ type entry struct {
 	value *node
 }
 
-func (n *node) member(key string) (entry, bool) {
-	if i := slices.IndexFunc(n.entries, func(e entry) bool { return e.key == key }); i >= 0 && n.kind == objectNode {
-		return n.entries[i], true
-	}
-	return entry{}, false
+func (n *node) has(key string) bool {
+	return slices.ContainsFunc(n.entries, func(e entry) bool { return e.key == key })
 }
 
 // add appends an entry, and refuses a node that has outgrown the limits.

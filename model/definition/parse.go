@@ -24,8 +24,6 @@ const (
 	maxNesting = 64
 	// maxValues counts every use of an alias as a copy.
 	maxValues   = 250_000
-	maxKeys     = 5000
-	maxKeyBytes = 1024
 	maxProblems = 100
 )
 

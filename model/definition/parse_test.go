@@ -39,7 +39,7 @@ var meanings = [][2]string{
 	{"params: {a: 010, b: 1.10, c: no, d: True, e: '5', f: , g: 2026-01-02, h: 12345678901234567890123, i: 1e3, j: 0x1F, k: !!str 5, l: .inf}",
 		`"params":{"a":"010","b":1.10,"c":"no","d":true,"e":"5","f":null,"g":"2026-01-02","h":12345678901234567890123,"i":1e3,"j":"0x1F","k":"5","l":".inf"}`},
 	{"start: https://a.example/?p=[1-5]#x", `"start":[{"url":"https://a.example/?p=[1-5]#x"}]`},
-	{"start:\n  - %(site)s/a\n  - {url: b, data: {n: 1}, headers: {X-Id: 007}}", `"start":[{"url":"%(site)s/a"},{"url":"b","data":{"n":1},"headers":{"X-Id":"007"}}]`},
+	{"start:\n  - '%(site)s/a'\n  - {url: b, data: {n: 1}, headers: {X-Id: 007}}", `"start":[{"url":"%(site)s/a"},{"url":"b","data":{"n":1},"headers":{"X-Id":"007"}}]`},
 	{"pages: [{name: a, render: true, items: {each: li}}, {name: b, render: no, statuses: 404}]",
 		`"pages":[{"name":"a","items":[{"each":{"css":"li"}}],"render":{}},{"name":"b","statuses":[404]}]`},
 	{"pages:\n- name: a\n  follow:\n  - css: a::attr(href) # the link\n    priority: -1", `"pages":[{"name":"a","follow":[{"css":"a::attr(href)","priority":-1}]}]`},
@@ -49,6 +49,7 @@ var meanings = [][2]string{
 	{"feeds:\n- &base {name: a, format: csv}\n- name: b\n  <<: *base\n- <<: [{format: xml}, *base]",
 		`"feeds":[{"name":"a","format":"csv"},{"name":"b","format":"csv"},{"name":"a","format":"xml"}]`},
 	{"script: |\n  def f():\n  \treturn 1 # one\n\n  x = 2\ndescription: >-\n  a\n  b", `"description":"a b","script":"def f():\n\treturn 1 # one\n\nx = 2\n"`},
+	{"crawl: {proxies: [http://127.0.0.1:8000/a?b=1], user_agent: a::b?}", `"crawl":{"user_agent":"a::b?","proxies":["http://127.0.0.1:8000/a?b=1"]}`},
 	{"description: Price\tlist, 50% off", `"description":"Price\tlist, 50% off"`},
 	{"description: a\n  b\npages:\nfeeds: []\n...\n", `"description":"a b"`},
 }
@@ -139,14 +140,14 @@ func TestRefusals(t *testing.T) {
 		{"name: a\npages:\n- expect: #main\n", `line 3: pages[0].expect: YAML reads "#main"`},
 		{"name: a\npages:\n- follow:\n  - {css: a[href]}\n", "line 4: this is not valid YAML"},
 		{"name: a\ndescription: \"\\d+\"\n", "needs single quotes"},
-		{"name: a\ndescription: *b\n", "line 2: *b names no anchor"},
-		{"name: a\nparams: &a {b: *a}\n", "line 2: *a names no anchor"},
+		{"name: a\ndescription: *b\n", "line 2: this is not valid YAML: unknown anchor"},
+		{"name: a\nparams: &a {b: *a}\n", "line 2: *a stands inside"},
 		{"name: a\ndescription: !important b\n", "line 2: the tag !important"},
 		{"{\n\"name\": \"a\"\n\"locale\": \"de\"\n}", "line 3: this is not valid JSON"},
 		{"{\n\"name\": \"a\",\n\"crawl\": {\n\"dlay\": 1}}", `line 4: crawl.dlay: unknown key "dlay"; did you mean "delay"?`},
 		{"{\"name\": \"a\",\n\"name\": \"b\"}", "line 2: name: the key \"name\" is already set"},
-		{strings.Repeat("a:\n  b: 1\n", 6000), "line 10001: over 5000 keys"},
-		{strings.Repeat("a", 2000) + ": 1", "a key is longer"},
+		{"name: a\nstart:\n- %(site)s\n", "put a value that starts with a symbol in quotes"},
+		{"name: a\ncrawl: {delay: 1s\npages: []\n", "line 2: this is not valid YAML"},
 		{bomb, "counting each use of an alias"},
 		{"a: " + strings.Repeat("[", 50_000), "nests over"},
 		{strings.Repeat("- ", 50_000), "nests over"},
@@ -176,13 +177,13 @@ func TestLocate(t *testing.T) {
 
 func BenchmarkParse(b *testing.B) {
 	var keys strings.Builder
-	for i := range 5000 {
+	for i := range 100_000 {
 		fmt.Fprintf(&keys, "  k%d:\n", i)
 	}
 	for name, source := range map[string]string{
 		"shop":        shop(b),
 		"100000 URLs": "name: a\nstart:\n" + strings.Repeat("  - https://shop.example/products/123456.html\n", 100_000),
-		"5000 keys":   "name: a\nparams:\n" + keys.String(),
+		"100000 keys": "name: a\nparams:\n" + keys.String(),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -2,142 +2,111 @@ package definition
 
 import (
 	"errors"
-	"maps"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
-
-	"trawl.example/trawl/model"
+	"go.yaml.in/yaml/v4"
 )
 
 type yamlReader struct {
-	lines   []string
-	anchors map[string]*node
+	lines []string
+	// anchored holds the values that aliases may name, once they are complete.
+	anchored map[*yaml.Node]*node
 }
 
-func readYAML(text string) (*node, error) {
-	// Without a last line end, the library does not fold the last line of a > block.
-	text = strings.TrimSuffix(text, "\n") + "\n"
-	file, err := parseYAML(text)
-	if err != nil {
+func readYAML(text string) (root *node, err error) {
+	if err := checkMarks(text); err != nil {
 		return nil, err
 	}
-	var root *node
-	r := yamlReader{lines: strings.Split(text, "\n"), anchors: map[string]*node{}}
-	for _, document := range file.Docs {
-		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
-			continue
+	// The library refuses this header. The versions differ in what scalars mean, which is settled here by their keys.
+	if rest, ok := strings.CutPrefix(text, "%YAML 1.2"); ok {
+		text = "%YAML 1.1" + rest
+	}
+	r := yamlReader{lines: strings.Split(text, "\n"), anchored: map[*yaml.Node]*node{}}
+	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, syntaxFault(text, err)
 		}
-		if root != nil {
-			return nil, fault(lineOf(document.Body), "a second document starts here; keep one spider in each file")
-		}
-		if root, err = r.read(document.Body, 0); err != nil {
-			return nil, err
+		for _, content := range document.Content {
+			switch next, err := r.read(content); {
+			case err != nil:
+				return nil, err
+			case next.kind == nullNode:
+			case root != nil:
+				return nil, fault(next.line, "a second document starts here; keep one spider in each file")
+			default:
+				root = next
+			}
 		}
 	}
-	return root, nil
 }
 
-func lineOf(n ast.Node) int { return n.GetToken().Position.Line }
+var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}
 
-func (r *yamlReader) read(source ast.Node, depth int) (*node, error) {
-	if source == nil {
-		return &node{}, nil
+func (r *yamlReader) read(source *yaml.Node) (n *node, err error) {
+	if source.Style&yaml.TaggedStyle != 0 && !slices.Contains(standardTags, source.Tag) {
+		return nil, fault(source.Line, "the tag %s is not supported; if it is text, put it in quotes", source.Tag)
 	}
-	line := lineOf(source)
-	if depth > 3*maxNesting { // An anchor and a tag each add a level of their own.
-		return nil, tooDeep(line)
+	switch source.Kind {
+	case yaml.MappingNode:
+		n, err = r.readObject(source)
+	case yaml.SequenceNode:
+		n, err = r.readList(source)
+	case yaml.AliasNode:
+		if n = r.anchored[source.Alias]; n == nil {
+			err = fault(source.Line, "*%s stands inside the value that it names", source.Value)
+		}
+	default:
+		n = readScalar(source)
 	}
-	switch source := source.(type) {
-	case *ast.MappingNode:
-		return r.readObject(source.Values, line, depth)
-	case *ast.MappingValueNode:
-		return r.readObject([]*ast.MappingValueNode{source}, line, depth)
-	case *ast.MappingKeyNode:
-		return r.read(source.Value, depth+1)
-	case *ast.SequenceNode:
-		return r.readList(source, depth)
-	case *ast.AnchorNode:
-		value, err := r.read(source.Value, depth+1)
-		r.anchors[source.Name.GetToken().Value] = value
-		return value, err
-	case *ast.AliasNode:
-		return r.readAlias(source.Value.GetToken().Value, line)
-	case *ast.TagNode:
-		return r.readTagged(source, depth)
-	case *ast.LiteralNode:
-		return &node{kind: scalarNode, line: line, text: source.Value.Value, quoted: true, block: source.Start.Type == token.LiteralType}, nil
-	case *ast.NullNode:
-		return &node{line: line}, nil
+	if source.Anchor != "" {
+		r.anchored[source] = n
 	}
-	return readScalar(source.GetToken()), nil
+	return n, err
 }
 
-func readScalar(t *token.Token) *node {
-	quoted := t.Type == token.SingleQuoteType || t.Type == token.DoubleQuoteType
-	n := &node{kind: scalarNode, line: t.Position.Line, text: t.Value, quoted: quoted}
-	// The library drops tabs from the middle of unquoted text.
-	if typed := strings.Trim(t.Origin, " \t\n"); !quoted && strings.ReplaceAll(typed, "\t", "") == t.Value {
-		n.text = typed
+func readScalar(source *yaml.Node) *node {
+	n := &node{kind: scalarNode, line: source.Line, text: source.Value, block: source.Style&yaml.LiteralStyle != 0}
+	n.quoted = source.Style&^yaml.TaggedStyle != 0 || source.Style == yaml.TaggedStyle && source.Tag == "!!str"
+	if !n.quoted && slices.Contains([]string{"", "~", "null", "Null", "NULL"}, n.text) {
+		n.kind = nullNode
 	}
 	return n
 }
 
-func (r *yamlReader) readAlias(name string, line int) (*node, error) {
-	if value, ok := r.anchors[name]; ok {
-		return value, nil
-	}
-	if len(r.anchors) == 0 {
-		return nil, fault(line, "*%s names no anchor; if it is text, put it in quotes", name)
-	}
-	return nil, fault(line, "*%s names no anchor above it; %s", name, model.Suggest(name, slices.Sorted(maps.Keys(r.anchors))))
-}
-
-func (r *yamlReader) readTagged(source *ast.TagNode, depth int) (*node, error) {
-	tag := source.Start.Value
-	if !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!seq", "!!map"}, tag) {
-		return nil, fault(lineOf(source), "the tag %s is not supported; if it is text, put it in quotes", tag)
-	}
-	value, err := r.read(source.Value, depth+1)
-	if err == nil && tag == "!!str" && value.kind == scalarNode {
-		text := *value
-		text.quoted = true
-		return &text, nil
-	}
-	return value, err
-}
-
-func (r *yamlReader) readList(source *ast.SequenceNode, depth int) (*node, error) {
-	list := &node{kind: listNode, line: lineOf(source)}
-	for _, element := range source.Values {
-		value, err := r.read(element, depth+1)
+func (r *yamlReader) readList(source *yaml.Node) (*node, error) {
+	list := &node{kind: listNode, line: source.Line}
+	for _, element := range source.Content {
+		value, err := r.read(element)
 		if err != nil {
 			return nil, err
 		}
-		if err := list.add(entry{line: lineOf(element), value: value}); err != nil {
+		if err := list.add(entry{line: element.Line, value: value}); err != nil {
 			return nil, err
 		}
 	}
 	return list, nil
 }
 
-func (r *yamlReader) readObject(members []*ast.MappingValueNode, line, depth int) (*node, error) {
+func (r *yamlReader) readObject(source *yaml.Node) (*node, error) {
 	var entries []entry
 	taken := map[string]bool{}
-	for _, member := range members {
-		e, err := r.readMember(member, depth)
+	for pair := range slices.Chunk(source.Content, 2) {
+		e, err := r.readMember(pair[0], pair[1])
 		if err != nil {
 			return nil, err
 		}
 		entries, taken[e.key] = append(entries, e), true
 	}
-	object := &node{kind: objectNode, line: line}
+	object := &node{kind: objectNode, line: source.Line}
 	for i, e := range entries {
 		var err error
-		if members[i].Key.IsMergeKey() {
+		if e.key == "<<" && source.Content[2*i].Style == 0 {
 			err = object.merge(e, taken)
 		} else {
 			err = object.add(e)
@@ -149,24 +118,23 @@ func (r *yamlReader) readObject(members []*ast.MappingValueNode, line, depth int
 	return object, nil
 }
 
-func (r *yamlReader) readMember(member *ast.MappingValueNode, depth int) (entry, error) {
-	key, keyErr := r.read(member.Key, depth+1)
-	value, valueErr := r.read(member.Value, depth+1)
-	if err := errors.Join(keyErr, valueErr); err != nil {
-		return entry{}, err
+func (r *yamlReader) readMember(keySource, valueSource *yaml.Node) (entry, error) {
+	key, keyErr := r.read(keySource)
+	value, valueErr := r.read(valueSource)
+	if keyErr != nil || valueErr != nil {
+		return entry{}, errors.Join(keyErr, valueErr)
 	}
-	line := lineOf(member.Key)
-	switch key.kind {
-	case listNode, objectNode:
+	line := keySource.Line
+	if key.kind == listNode || key.kind == objectNode {
 		return entry{}, fault(line, "a key must be text; put it in quotes")
-	case nullNode:
-		key = readScalar(member.Key.GetToken())
 	}
-	if !value.quoted && value.entries == nil && member.Value.Type() != ast.AliasType {
-		value.cutOff = cutOff(r.lines[min(line, len(r.lines))-1], key.text, value.text)
+	if valueSource.Kind == yaml.ScalarNode && !value.quoted {
+		value.cutOff = cutOff(lineOf(r.lines, line), key.text, value.text)
 	}
 	return entry{key: key.text, line: line, value: value}, nil
 }
+
+func lineOf(lines []string, number int) string { return lines[max(1, min(number, len(lines)))-1] }
 
 var hashWord = regexp.MustCompile(`^#[\pL_]\S*`)
 
