@@ -12,7 +12,7 @@ import (
 
 const (
 	levelInfo    = "info"
-	levelWarning = "warning"
+	levelWarning = "warn"
 	levelError   = "error"
 
 	// The limits hold for each turn of a worker.
