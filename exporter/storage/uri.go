@@ -139,16 +139,6 @@ func (at address) onlyOptions(allowed ...string) error {
 	return nil
 }
 
-// Host gives the host that a URI leads to, which for a bucket is its server. It is empty
-// for a local file, for stdout, and for a URI that is malformed or starts with a secret.
-func Host(uri string) string {
-	at, err := parseFolder(uri)
-	if err != nil || at.url == nil {
-		return ""
-	}
-	return at.host()
-}
-
 // InURI is the model.Escaper for storage URIs. A value at the very start is taken as it is.
 // Any other stays within its part of the URI, and in a path it stays within one name.
 func InURI(before, value string) (string, error) {

@@ -36,9 +36,11 @@ func (e *Engine) reachOf(ctx context.Context, run *model.Run, p *program) (reach
 	}
 	named := p.namedHosts()
 	r.guard.Trusted = slices.Concat(r.guard.Trusted, named)
+	r.targets.Secrets = slices.Clone(r.secrets)
 	for i := range r.secrets {
 		if len(r.secrets[i].Hosts) == 0 {
-			r.secrets[i].Hosts = named
+			// A bucket's URI does not name its server, and no page can choose a storage.
+			r.secrets[i].Hosts, r.targets.Secrets[i].Hosts = named, []string{"*"}
 		}
 	}
 	// Here every storage is one that the definition or its user's environment names.
