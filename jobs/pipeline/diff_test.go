@@ -163,6 +163,17 @@ func TestAPreviousFileStandsInForAnAbsentBaseline(t *testing.T) {
 	want(t, "removed", crawl(", {use: validate, max_drop: 0.6}", few...).Report.Changes.Removed, 11)
 }
 
+func TestASecretInAnAddressReachesNoSampleAndNoChange(t *testing.T) {
+	w, source := newWorld(t), spider(`{use: validate, required: [name], threshold: 0}, {use: diff, key: [id]}`)
+	w.secrets = model.Secrets{{Name: "KEY", Value: "hunter22"}}
+	w.crawl(source, "{'id':1,'links':['https://a.example/?key=hunter22']}")
+	r := w.crawl(source, "{'id':1,'links':['https://b.example/?key=hunter22']}")
+	changes, err := pipeline.Changes(t.Context(), w.store, r.run, pipeline.ChangeQuery{})
+	w.must(err)
+	shown := fmt.Sprint(changes, r.Report)
+	want(t, "markers in "+shown, fmt.Sprint(strings.Count(shown, "~secret.KEY~"), strings.Count(shown, "hunter22")), "3 0")
+}
+
 // Each run crashes at random, also while it emits removed items, and must agree with a plain map.
 func TestDiffAgreesWithAMapThroughCrashes(t *testing.T) {
 	random, w := rand.New(rand.NewPCG(1, 2)), newWorld(t)

@@ -22,11 +22,12 @@ import (
 // world is a database and a folder that several runs share.
 type world struct {
 	testing.TB
-	store  *store.Store
-	folder string
-	now    time.Time
-	params model.Object
-	logged []string
+	store   *store.Store
+	folder  string
+	now     time.Time
+	params  model.Object
+	logged  []string
+	secrets model.Secrets
 }
 
 func newWorld(tb testing.TB) *world {
@@ -92,7 +93,7 @@ func (s *session) open() error {
 	s.sets, s.checkpoint = nil, store.Checkpoint{}
 	s.Pipeline, err = s.plan.Start(s.Context(), pipeline.Config{
 		Store: s.store, Run: s.run, State: states["pipeline"], Now: func() time.Time { return s.now },
-		Targets: storage.Targets{Folder: s.folder}, Log: func(string, string) {},
+		Targets: storage.Targets{Folder: s.folder, Secrets: s.secrets}, Log: func(string, string) {},
 		Keys: func(ctx context.Context, space string) (*store.KeySet, error) {
 			set, err := s.store.OpenKeySet(ctx, s.run.ID, space)
 			s.sets = append(s.sets, set)

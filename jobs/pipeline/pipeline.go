@@ -150,7 +150,7 @@ func (p *Pipeline) Tasks(ctx context.Context, tasks []model.Request) (_ []model.
 // Items runs a page's items through the items chain, and counts them in the report.
 // With an error it gives none, and no stage remembers their keys.
 func (p *Pipeline) Items(ctx context.Context, items []model.Item) ([]model.Item, error) {
-	return p.itemsFrom(context.WithoutCancel(ctx), 0, items)
+	return p.itemsFrom(context.WithoutCancel(ctx), 0, hideSecrets(p.config.Targets.Secrets, items))
 }
 
 func (p *Pipeline) itemsFrom(ctx context.Context, first int, items []model.Item) (_ []model.Item, err error) {
@@ -178,7 +178,7 @@ func (p *Pipeline) itemsFrom(ctx context.Context, first int, items []model.Item)
 
 // Observe notes a page's unconverted values and which selectors matched.
 func (p *Pipeline) Observe(pageURL string, x *model.Extraction) {
-	p.state.Tally.observe(pageURL, x, &p.state.Notes)
+	p.state.Tally.observe(pageURL, x, &p.state.Notes, p.config.Targets.Secrets)
 }
 
 // Counted is the number of items for validation and drift, which is taken before diff.

@@ -158,7 +158,7 @@ func (t *tally) count(include func(itemType string) bool) (items int64) {
 	return items
 }
 
-func (t *tally) observe(pageURL string, x *model.Extraction, notes *notebook) {
+func (t *tally) observe(pageURL string, x *model.Extraction, notes *notebook, secrets model.Secrets) {
 	t.Pages++
 	for _, value := range x.Unconverted {
 		name, cause := value.Field, value.Cause
@@ -167,7 +167,7 @@ func (t *tally) observe(pageURL string, x *model.Extraction, notes *notebook) {
 		}
 		if field := t.field(t.of(value.Type), name); field != nil {
 			notes.add(&field.Unconverted, cause, 1, func() model.FaultSample {
-				return model.FaultSample{URL: pageURL, Value: value.Text}
+				return model.FaultSample{URL: pageURL, Value: secrets.Hide(value.Text)}
 			})
 		}
 	}
