@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -17,11 +18,14 @@ import (
 	"trawl.example/trawl/model/store"
 )
 
+const backupScratch = ".backup-"
+
 // Backup writes the installation as a .tar.gz, while runs go on: the database as of one moment,
 // the data folder's key for secrets, and the stored files unless they are in a bucket.
 func (s *Service) Backup(ctx context.Context, w io.Writer) error {
+	s.clearScratch()
 	// The data folder's disk is likelier than /tmp to have room for a copy of the database.
-	scratch, err := os.MkdirTemp(s.settings.Folder, ".backup-")
+	scratch, err := os.MkdirTemp(s.settings.Folder, backupScratch)
 	if err != nil {
 		return err
 	}
@@ -43,6 +47,16 @@ func (s *Service) Backup(ctx context.Context, w io.Writer) error {
 	// A file is stored before its row, so every batch in the snapshot has its file by now.
 	err = s.walkStored(ctx, func(key, path string) error { return addFile(archive, filesFolder+"/"+key, path) })
 	return errors.Join(err, archive.Close(), compressor.Close())
+}
+
+// clearScratch removes the copies of the database that killed backups have left.
+func (s *Service) clearScratch() {
+	entries, _ := os.ReadDir(s.settings.Folder)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && strings.HasPrefix(entry.Name(), backupScratch) && time.Since(info.ModTime()) > 12*time.Hour {
+			_ = os.RemoveAll(s.path(entry.Name()))
+		}
+	}
 }
 
 // walkStored visits the files that Trawl's own storage has in the data folder, leaving out drafts.

@@ -28,20 +28,34 @@ func (s *Service) DeleteSpider(ctx context.Context, name string) error {
 		return err
 	}
 	for {
-		runs, err := s.Store.Runs(ctx, store.RunQuery{Spider: name, Limit: 200})
+		runs, err := s.deleteIfRunless(ctx, name)
 		if err != nil {
 			return err
 		}
 		if len(runs) == 0 {
 			_, err := s.Store.ExpireCache(ctx, name, time.Now())
-			return errors.Join(err, s.Store.DeleteSpider(ctx, name))
+			return err
 		}
 		for _, run := range runs {
-			if err := errors.Join(s.endNow(ctx, &run), s.remove(ctx, run.ID)); err != nil {
+			if err := s.endNow(ctx, &run); err != nil {
+				return err
+			}
+			if err := s.remove(ctx, run.ID); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+// deleteIfRunless deletes a spider unless it has runs, in which case it gives some. No schedule can fire meanwhile.
+func (s *Service) deleteIfRunless(ctx context.Context, name string) (runs []model.Run, err error) {
+	err = s.Store.Exclusively(ctx, spidersTopic, func(tx *store.Store) (err error) {
+		if runs, err = tx.Runs(ctx, store.RunQuery{Spider: name, Limit: 200}); len(runs) > 0 || err != nil {
+			return err
+		}
+		return tx.DeleteSpider(ctx, name)
+	})
+	return runs, err
 }
 
 // endNow cancels a run, and takes it from a worker that is slow to wind it up.

@@ -45,7 +45,7 @@ func (s *Service) RunHere(ctx context.Context, order Foreground) error {
 		var run *model.Run
 		run, err = s.execute(ctx, held.lease)
 		if err == nil {
-			held.release()
+			unlock(held.lock)
 		} else {
 			// The file stays, as the sign that the run died here and can be resumed at once.
 			_ = held.lock.Close()
@@ -76,7 +76,7 @@ func (s *Service) begin(ctx context.Context, order Foreground) (held *heldRun, e
 		return err
 	})
 	if err != nil && held != nil {
-		held.release()
+		unlock(held.lock)
 	}
 	return held, err
 }

@@ -44,7 +44,7 @@ func (s *Service) hold(ctx context.Context, db *store.Store, runID int64) (*held
 		return nil, err
 	}
 	if err := db.Transact(ctx, func(tx *store.Store) error { return s.claimHere(ctx, tx, held, runID, ranHere) }); err != nil {
-		held.release()
+		unlock(held.lock)
 		return nil, err
 	}
 	return held, nil
@@ -68,11 +68,6 @@ func (s *Service) claimHere(ctx context.Context, tx *store.Store, held *heldRun,
 	return err
 }
 
-func (h *heldRun) release() {
-	_ = os.Remove(h.lock.Path())
-	_ = h.lock.Close()
-}
-
 func interrupt(run *model.Run) {
 	run.Status, run.Reason = model.Queued, model.ReasonInterrupted
 	run.Message = "Interrupted. Continue it with trawl run FILE --resume."
@@ -86,9 +81,7 @@ func (s *Service) alive(run *model.Run) bool {
 	if run.Status != model.Running {
 		return false
 	}
-	lock := flock.New(s.lockPath(run.ID), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
+	free, err := abandoned(s.lockPath(run.ID))
 	if err != nil {
 		return leased(run)
 	}

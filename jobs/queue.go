@@ -26,7 +26,7 @@ const (
 	// Cancelled runs are wound up in a queue of their own, so that they wait for no crawl.
 	cancelsQueue = "cancels"
 	// claimTime is how long a job may be with a worker before its run should have been claimed.
-	claimTime = 5 * time.Second
+	claimTime = 3 * time.Second
 )
 
 // runJob offers a run to the workers.

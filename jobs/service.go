@@ -16,6 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/gofrs/flock"
+
 	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/jobs/crawl"
 	"trawl.example/trawl/jobs/fetch"
@@ -80,9 +82,10 @@ type Service struct {
 	closed   sync.Once
 
 	// These are set by Start.
-	queue *queue
-	stop  context.CancelFunc
-	loops sync.WaitGroup
+	presence *flock.Flock
+	queue    *queue
+	stop     context.CancelFunc
+	loops    sync.WaitGroup
 }
 
 // Open opens the database and the storage. Nothing runs in the background until Start.

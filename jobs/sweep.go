@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"trawl.example/trawl/model"
@@ -22,6 +23,7 @@ func (s *Service) sweep(ctx context.Context) error {
 	}
 	slices.Reverse(active)
 	var ready []*model.Run
+	roomAgain := sync.OnceValue(s.reserve.roomAgain)
 	for i := range active {
 		switch run := &active[i]; {
 		case run.Origin == model.FromCommandLine:
@@ -29,7 +31,7 @@ func (s *Service) sweep(ctx context.Context) error {
 		case run.Status == model.Paused || leased(run):
 		case run.Control == model.ControlCancel:
 			ready = append(ready, run)
-		case run.Reason == model.ReasonDiskFull && !s.reserve.roomAgain():
+		case run.Reason == model.ReasonDiskFull && !roomAgain():
 		case run.Reason == model.ReasonOverlap && blocker(run, active) != nil:
 			err = errors.Join(err, s.explain(ctx, run, run.Reason, waitingFor(blocker(run, active))))
 		default:

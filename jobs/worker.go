@@ -22,9 +22,13 @@ func (s *Service) Start(ctx context.Context) error {
 	if err := s.saveExamples(ctx); err != nil {
 		return err
 	}
+	if err := s.takeOver(ctx); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	if err := s.startQueue(ctx); err != nil {
 		stop()
+		unlock(s.presence)
 		return err
 	}
 	s.stop = stop
@@ -46,6 +50,7 @@ func (s *Service) stopWorking() {
 	s.stop()
 	s.queue.wait()
 	s.loops.Wait()
+	unlock(s.presence)
 	ctx, cancel := context.WithTimeout(context.Background(), store.Heartbeat)
 	defer cancel()
 	if err := s.Store.ForgetWorker(ctx, s.worker.Name); err != nil {

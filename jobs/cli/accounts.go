@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -77,17 +77,31 @@ func (cmd userRemove) Run(ctx context.Context, c *call) error {
 func (c *call) withHidden(ctx context.Context, prompt string, use func(s *jobs.Service, value string) error) (err error) {
 	var typed []byte
 	if fd, ok := terminal(c.Stdin); ok {
-		fmt.Fprint(c.Stderr, prompt+": ")
-		typed, err = term.ReadPassword(fd)
-		fmt.Fprintln(c.Stderr)
+		typed, err = c.ask(fd, prompt)
 	} else {
 		typed, err = c.readFile("-")
 	}
-	if err != nil || ctx.Err() != nil {
-		return cmp.Or(err, ctx.Err())
+	if err != nil {
+		return err
 	}
 	value := strings.TrimRight(strings.TrimPrefix(string(typed), "\uFEFF"), "\r\n")
 	return c.withService(ctx, func(s *jobs.Service) error { return use(s, value) })
+}
+
+// ask reads a line without showing it. In raw mode Ctrl-C ends the line, and leaves the terminal in order.
+func (c *call) ask(fd int, prompt string) ([]byte, error) {
+	state, err := term.MakeRaw(fd)
+	if err != nil {
+		return nil, err
+	}
+	line, err := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{c.Stdin, c.Stderr}, "").ReadPassword(prompt + ": ")
+	if errors.Is(err, io.EOF) {
+		err = exitFailed
+	}
+	return []byte(line), errors.Join(err, term.Restore(fd, state))
 }
 
 // printTable prints the rows that a query gave, unless it failed. Tabs separate the cells.

@@ -83,6 +83,9 @@ func (w workerCommand) work(ctx context.Context, c *call, examples []string, mea
 		if err := service.Start(ctx); err != nil {
 			return err
 		}
+		if c.flags.Database != "" && c.flags.Storage == "" {
+			c.log.Warn("without --storage, only processes that share this data folder can read its batch files")
+		}
 		defer c.log.Info("stopping once the runs have checkpointed; a second signal exits at once")
 		return meanwhile(service)
 	}, w.Crawl.apply, func(s *jobs.Settings) {

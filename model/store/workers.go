@@ -25,8 +25,12 @@ func (s *Store) SeeWorker(ctx context.Context, worker model.Worker) error {
 	})
 }
 
-// ForgetWorker removes a worker that has stopped.
+// ForgetWorker removes a worker that has stopped, and lets others claim any run that it still held.
 func (s *Store) ForgetWorker(ctx context.Context, name string) error {
+	held := s.write(ctx).Model(&model.Run{}).Where("status = ? AND worker = ?", model.Running, name)
+	if err := held.Update("lease_until", now().Add(-time.Second)).Error; err != nil {
+		return err
+	}
 	return s.write(ctx).Where("name = ?", name).Delete(&model.Worker{}).Error
 }
 
