@@ -56,9 +56,10 @@ func (s *Service) offerAll(ctx context.Context, ready []*model.Run, active []mod
 	}
 	message, err := s.whyNoWorker(ctx, active)
 	for _, run := range ready {
-		if !open[jobFor(run)] {
+		switch {
+		case !open[jobFor(run)]:
 			err = errors.Join(err, s.offerAgain(ctx, run, taken[jobFor(run)]))
-		} else if run.Control != model.ControlCancel && time.Since(run.CreatedAt) > tick {
+		case run.Control != model.ControlCancel && message != "":
 			err = errors.Join(err, s.explain(ctx, run, "", message))
 		}
 	}
@@ -76,6 +77,7 @@ func (s *Service) offerAgain(ctx context.Context, run *model.Run, lost []int64) 
 	return err
 }
 
+// whyNoWorker is empty while a worker has room, so that a long queue is not rewritten each time that a run ends.
 func (s *Service) whyNoWorker(ctx context.Context, active []model.Run) (string, error) {
 	workers, err := s.Store.Workers(ctx)
 	places, busy := 0, 0
@@ -95,7 +97,7 @@ func (s *Service) whyNoWorker(ctx context.Context, active []model.Run) (string, 
 	case busy >= places:
 		return fmt.Sprintf("Waiting for another run to end: --max-runs allows %d at once.", places), err
 	}
-	return waitingForWorker, err
+	return "", err
 }
 
 // explain saves what a queued run waits for, unless the run has moved on since it was read.

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -79,7 +80,7 @@ func (w workerCommand) Run(ctx context.Context, c *call) error {
 
 // work takes runs for as long as meanwhile lasts.
 func (w workerCommand) work(ctx context.Context, c *call, examples []string, meanwhile func(*jobs.Service) error) error {
-	return c.withService(ctx, func(service *jobs.Service) error {
+	err := c.withService(ctx, func(service *jobs.Service) error {
 		if err := service.Start(ctx); err != nil {
 			return err
 		}
@@ -91,6 +92,11 @@ func (w workerCommand) work(ctx context.Context, c *call, examples []string, mea
 	}, w.Crawl.apply, func(s *jobs.Settings) {
 		s.MaxRuns, s.Examples = cmp.Or(int(w.MaxRuns), jobs.NoRuns), examples
 	})
+	if errors.Is(err, context.Canceled) {
+		// The signal came during the start.
+		return nil
+	}
+	return err
 }
 
 type serveCommand struct {
