@@ -35,12 +35,12 @@ func guardStatements(statements []syntax.Stmt) []syntax.Stmt {
 // guardAssignment turns x += y into x += $+=(x, y). It returns the statements that must
 // come first, so that the parts of a target such as a[f()] are still evaluated once.
 func guardAssignment(s *syntax.AssignStmt) (before []syntax.Stmt) {
-	s.RHS = guard(s.RHS)
+	s.LHS, s.RHS = guard(s.LHS), guard(s.RHS)
 	if _, ok := guards["$"+s.Op.String()]; !ok {
 		return nil
 	}
 	hoist := func(name string, part *syntax.Expr) syntax.Expr {
-		before = append(before, assign(identifier(name, s.OpPos), guard(*part)))
+		before = append(before, assign(identifier(name, s.OpPos), *part))
 		*part = identifier(name, s.OpPos)
 		return identifier(name, s.OpPos)
 	}

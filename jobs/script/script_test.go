@@ -68,7 +68,7 @@ func TestObjects(t *testing.T) {
 def change(item):
     item.title += "!"
     item["items"].append(3)
-    item.seller["town"] = params.city
+    item.get("seller")["town"] = params.city
     item.pop("stock")
     return item
 def once():
