@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/web/api"
 	"trawl.example/trawl/web/hcf"
 	"trawl.example/trawl/web/site"
 )
@@ -22,6 +23,7 @@ func (s *Server) route() {
 	s.routeRuns()
 	s.routeFrontiers()
 	s.routeSettings()
+	api.Register(s.Site, s.service)
 }
 
 // routeOutside adds what needs no session.

@@ -28,6 +28,7 @@ var (
 	adminPage   = rule{role: model.RoleAdmin}
 	viewerToken = rule{model.RoleViewer, true}
 	editorToken = rule{model.RoleEditor, true}
+	adminToken  = rule{model.RoleAdmin, true}
 )
 
 // rules must name every route.
@@ -109,6 +110,47 @@ var rules = map[string]rule{
 	"GET /settings/storage":                 adminPage,
 	"POST /settings/storage":                adminPage,
 	"GET /settings/backup":                  adminPage,
+
+	"GET /api/v1/batches/:id":                      viewerToken,
+	"GET /api/v1/batches/:id/download":             viewerToken,
+	"GET /api/v1/batches/:id/preview":              viewerToken,
+	"POST /api/v1/batches/:id/redeliver":           editorToken,
+	"GET /api/v1/definition.schema.json":           viewerToken,
+	"GET /api/v1/openapi.json":                     viewerToken,
+	"GET /api/v1/runs":                             viewerToken,
+	"DELETE /api/v1/runs/:id":                      editorToken,
+	"GET /api/v1/runs/:id":                         viewerToken,
+	"POST /api/v1/runs/:id/accept":                 editorToken,
+	"POST /api/v1/runs/:id/again":                  editorToken,
+	"GET /api/v1/runs/:id/batches":                 viewerToken,
+	"GET /api/v1/runs/:id/batches.zip":             viewerToken,
+	"POST /api/v1/runs/:id/cancel":                 editorToken,
+	"GET /api/v1/runs/:id/changes":                 viewerToken,
+	"GET /api/v1/runs/:id/definition":              viewerToken,
+	"GET /api/v1/runs/:id/events":                  viewerToken,
+	"GET /api/v1/runs/:id/export":                  viewerToken,
+	"GET /api/v1/runs/:id/feeds":                   viewerToken,
+	"GET /api/v1/runs/:id/files/:path":             viewerToken,
+	"GET /api/v1/runs/:id/items":                   viewerToken,
+	"GET /api/v1/runs/:id/items/:index":            viewerToken,
+	"GET /api/v1/runs/:id/items/search":            viewerToken,
+	"GET /api/v1/runs/:id/log":                     viewerToken,
+	"POST /api/v1/runs/:id/pause":                  editorToken,
+	"GET /api/v1/runs/:id/progress":                viewerToken,
+	"POST /api/v1/runs/:id/redeliver":              editorToken,
+	"GET /api/v1/runs/:id/report":                  viewerToken,
+	"GET /api/v1/runs/:id/requests":                viewerToken,
+	"POST /api/v1/runs/:id/resume":                 editorToken,
+	"POST /api/v1/runs/:id/retry":                  editorToken,
+	"GET /api/v1/runs/:id/schema":                  viewerToken,
+	"GET /api/v1/spiders":                          viewerToken,
+	"DELETE /api/v1/spiders/:name":                 editorToken,
+	"GET /api/v1/spiders/:name":                    viewerToken,
+	"PUT /api/v1/spiders/:name":                    editorToken,
+	"POST /api/v1/spiders/:name/duplicate":         editorToken,
+	"GET /api/v1/spiders/:name/feeds/:feed/latest": viewerToken,
+	"GET /api/v1/spiders/:name/loss":               editorToken,
+	"POST /api/v1/spiders/:name/runs":              editorToken,
 }
 
 func TestEveryRouteHasARule(t *testing.T) {
