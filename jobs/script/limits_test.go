@@ -36,7 +36,7 @@ func TestRunawayScriptsAreStopped(t *testing.T) {
 	const memory, steps = "MiB of memory", "million steps"
 	for body, want := range map[string]string{
 		"while True: log()":                       steps,
-		"f()":                                     "1000 nested calls",
+		"def g(): g()\ng()":                       "1000 nested calls",
 		`"x" * pow(10, 9)`:                        memory,
 		`[0] * pow(10, 9)`:                        memory,
 		"list(range(pow(10, 9)))":                 memory,
@@ -98,11 +98,11 @@ func TestCancellingStopsOneCallOnly(t *testing.T) {
 
 func TestCompileProblemsHaveLineAndFix(t *testing.T) {
 	for source, want := range map[string]model.Problem{
-		"x = 1\nimport re":                        {Offset: 2, Message: "there is no import"},
-		"def f(x):\n  return x is None":           {Offset: 2, Message: "== or != in place of is"},
-		"x = 10**9":                               {Offset: 1, Message: "write pow(x, y)"},
-		"def f(price):\n\n  return pirce":         {Offset: 3, Message: `did you mean "price"?`},
-		"def f():\n  return 1 // 0\nx = f()":      {Offset: 2, Message: "division by zero"},
+		"x = 1\nimport re":                           {Offset: 2, Message: "there is no import"},
+		"def f(x):\n  return x is None":              {Offset: 2, Message: "== or != in place of is"},
+		"x = 10**9":                                  {Offset: 1, Message: "write pow(x, y)"},
+		"def f(price):\n\n  return pirce":            {Offset: 3, Message: `did you mean "price"?`},
+		"def f():\n  return 1 // 0\nx = f()":         {Offset: 2, Message: "division by zero"},
 		"l = ['x']\nwhile True: l += [l[-1] * 1000]": {Offset: 2, Message: "MiB of memory"},
 	} {
 		_, problems := script.Compile(source, script.Env{})
