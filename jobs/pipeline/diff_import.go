@@ -32,9 +32,9 @@ func (d *differ) importNewestFile(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("read the previous results in %s: %w", name, err)
 	case read > 0 && kept == 0 && d.meetings:
-		return fmt.Errorf("%s holds no meeting whose id starts with %s/, this spider's name", name, d.source.Spider)
+		return fmt.Errorf("%s holds no meeting whose id starts with %s/, this spider's name; remove the file if a faulty run wrote it", name, d.source.Spider)
 	case read > 0 && kept == 0:
-		return fmt.Errorf("no item in %s has the key %s", name, strings.Join(d.key, ", "))
+		return fmt.Errorf("no item in %s has the key %s; remove the file if a faulty run wrote it", name, strings.Join(d.key, ", "))
 	}
 	d.stage.run.config.Log("info", fmt.Sprintf("Comparing with %s in %s.", plural(kept, "item"), name))
 	return nil

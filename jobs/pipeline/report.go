@@ -141,9 +141,9 @@ func (s *stage) keylessWarning() string {
 	case useMeeting:
 		return fmt.Sprintf("%s had no start that could be read, and so got no id; give the field type: datetime.", items)
 	case useUnique:
-		return fmt.Sprintf("%s had no %s, so unique kept them all.", items, key)
+		return fmt.Sprintf("%s had no %s, so unique did not compare them.", items, key)
 	}
-	return fmt.Sprintf("%s had no %s, so diff knows them only by their whole content.", items, key)
+	return fmt.Sprintf("%s had no %s, so diff went by the whole content.", items, key)
 }
 
 // judge applies the validate stages, and gives the first failure that is enforced.
