@@ -148,6 +148,8 @@ func TestRefusals(t *testing.T) {
 		{"{\"name\": \"a\",\n\"name\": \"b\"}", "line 2: name: the key \"name\" is already set"},
 		{"name: a\nstart:\n- %(site)s\n", "put a value that starts with a symbol in quotes"},
 		{"name: a\ncrawl: {delay: 1s\npages: []\n", "line 2: this is not valid YAML"},
+		{"name:\u00a0a\nlocale: de\n", "has a no-break space"},
+		{"```yaml\nname: a\n```\n", "remove the lines of backticks"},
 		{bomb, "counting each use of an alias"},
 		{"a: " + strings.Repeat("[", 50_000), "nests over"},
 		{strings.Repeat("- ", 50_000), "nests over"},

@@ -40,7 +40,7 @@ func syntaxFault(text string, err error) error {
 	if strings.Contains(broken.Message, "max depth") {
 		return tooDeep(line)
 	}
-	return fault(line, "this is not valid YAML: %s; %s", broken.Message, syntaxHint(lineOf(strings.Split(text, "\n"), line)))
+	return fault(line, "this is not valid YAML: %s; %s", broken.Message, syntaxHint(strings.Split(text, "\n"), line))
 }
 
 var unfinished = regexp.MustCompile(`flow|quoted|simple key`)
@@ -49,14 +49,21 @@ var looksLikeJSON = regexp.MustCompile(`^\s*\{\s*"`)
 
 var syntaxHints = []struct{ pattern, hint string }{
 	{`^ *\t`, "indent with spaces, not tabs"},
-	{`^ *[\x{a0}\x{2003}]`, "the line is indented with a no-break space; use plain spaces"},
+	{"^```", "remove the lines of backticks around the definition"},
 	{`"[^"]*\\[^"\\nt]`, `a backslash needs single quotes, as in '\d+'`},
 	{"(: |- |\\[)[%@`*&!>|]", "put a value that starts with a symbol in quotes"},
 	{`[{\[].*[\w=][\[{]|: .*: |: ["'].*["'].`, "put a value that holds brackets, quotes or a colon in single quotes"},
 	{`^\s*(- )?\w+:\S`, "put a space after the colon"},
 }
 
-func syntaxHint(line string) string {
+// noBreakSpace finds one where YAML needs a plain space, as in text copied from a web page.
+var noBreakSpace = regexp.MustCompile(`^[ -]*(\w+:)?\x{a0}`)
+
+func syntaxHint(lines []string, number int) string {
+	line := lineOf(lines, number)
+	if noBreakSpace.MatchString(line) || noBreakSpace.MatchString(lineOf(lines, number-1)) {
+		return "this line or the one above has a no-break space; replace it with a plain one"
+	}
 	for _, habit := range syntaxHints {
 		if regexp.MustCompile(habit.pattern).MatchString(line) {
 			return habit.hint
