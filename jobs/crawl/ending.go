@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -57,7 +58,7 @@ func (c *crawler) conclude(limit string) *ending {
 	case empty && n.Visits() > 0 && !c.progress.Consumed:
 		return &ending{model.Failed, model.ReasonEmpty, "No page could be read. " + c.progress.FirstMissing}
 	case n.Errors > 0:
-		return &ending{model.Partial, cmp.Or(limit, model.ReasonFinished), fmt.Sprintf("Lost %s to errors, the first being %s", plural(n.Errors, "page"), c.progress.FirstError)}
+		return &ending{model.Partial, cmp.Or(limit, model.ReasonFinished), fmt.Sprintf("Lost %s to errors, the first being %s.", plural(n.Errors, "page"), strings.TrimSuffix(c.progress.FirstError, "."))}
 	}
 	return &ending{Status: model.Succeeded, Reason: cmp.Or(limit, model.ReasonFinished)}
 }

@@ -65,6 +65,13 @@ func (s *Store) openSQLite(ctx context.Context, path string) error {
 	}
 	defer func() { _ = migrating.Unlock() }()
 
+	// Only its owner may read the database. SQLite gives its side files the same mode.
+	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600); err == nil {
+		if err := file.Close(); err != nil {
+			return err
+		}
+	}
+
 	dsn := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_busy_timeout=30000&_foreign_keys=on&_stmt_cache_size=64"
 	// Every commit is synced: a batch is published only once its row would survive a power cut.
 	s.writer, err = s.connect(sqlite.Open(dsn+"&_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-16000"), 1)
