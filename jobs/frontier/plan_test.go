@@ -106,6 +106,6 @@ func TestARemoteOutageLosesAndRepeatsNothing(t *testing.T) {
 
 	w.down.Store(false)
 	r.crash()
-	equal(t, "links", len(r.next(9)), 0)
 	equal(t, "counts", w.counts(w.home), model.LinkCounts{Done: 2})
+	equal(t, "links", len(r.next(9)), 0)
 }

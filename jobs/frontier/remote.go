@@ -30,7 +30,9 @@ func openRemote(ctx context.Context, p *Plan, config Config, reader store.Reader
 	if _, err := client.slots(ctx); err != nil && !errors.Is(err, model.ErrNotFound) {
 		return nil, err
 	}
-	return &remote{client: client, config: config, reader: reader}, nil
+	r := &remote{client: client, config: config, reader: reader}
+	// A crash may have come between a checkpoint and its acknowledgement.
+	return r, r.tryAcknowledge(ctx)
 }
 
 func (r *remote) push(ctx context.Context, added map[string][]model.Link) error {

@@ -6,7 +6,10 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"trawl.example/trawl/model"
 )
@@ -175,6 +178,34 @@ func TestAClearedSlotForgetsAndOldReceiptsDoNoHarm(t *testing.T) {
 		r.end(model.ReasonFinished)
 		equal(w, "counts", w.counts(w.home), model.LinkCounts{Queued: 3})
 		equal(w, "links", len(w.start(readAll).drain(nil)), 3)
+	})
+}
+
+func TestRunsThatStoreAndReadAtOnceNeitherDeadlockNorRepeat(t *testing.T) {
+	everywhere(t, func(w world) {
+		var runs errgroup.Group
+		var reads atomic.Int64
+		for range 4 {
+			r := w.start(readAll)
+			runs.Go(func() (err error) {
+				for round := 0; round < 8 && err == nil; round++ {
+					for host := range 30 {
+						err = errors.Join(err, r.Put(w.Context(), model.Request{URL: fmt.Sprintf("http://host%d/%d", host, round)}))
+					}
+					links, nextErr := r.Next(w.Context(), 10)
+					for _, link := range links {
+						r.Done(link.Receipt, nil)
+					}
+					reads.Add(int64(len(links)))
+					err = errors.Join(err, nextErr, r.tryCheckpoint())
+				}
+				return err
+			})
+		}
+		must(w, runs.Wait())
+		home := w.counts(w.home)
+		equal(w, "links", home.Queued+home.Done, 240)
+		equal(w, "links done", w.counts(w.store).Done, reads.Load())
 	})
 }
 
