@@ -35,7 +35,7 @@ linters:
           files: ["**/jobs/*/**", "**/exporter/**", "!**/jobs/crawl/**", "!**/jobs/cli/**", "!$test"]
           deny: [{pkg: trawl.example/trawl/jobs/crawl, desc: that is a later layer}]
         engine:
-          files: ["**/jobs/*/**", "**/exporter/**", "**/model/**", "!**/jobs/cli/**", "!$test"]
+          files: ["**/jobs/*/**", "**/exporter/**", "**/model/**", "!**/jobs/cli/**", "!**/jobs/jobstest/**", "!$test"]
           deny:
             - {pkg: trawl.example/trawl/jobs$, desc: that is a later layer}
             - {pkg: github.com/riverqueue, desc: only package jobs knows the queue}

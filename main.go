@@ -8,8 +8,7 @@ import (
 	"os/signal"
 	"sync"
 	"syscall"
-	// Schedules need time zones on machines that have none installed.
-	_ "time/tzdata"
+	_ "time/tzdata" // for schedules on machines that have no time zones installed
 
 	"trawl.example/trawl/jobs/cli"
 	"trawl.example/trawl/jobs/fetch"

@@ -167,9 +167,9 @@ func (r rig) open() *rig {
 	return &r
 }
 
-func (r *rig) save(source []byte) *model.Spider {
+func (r *rig) save(source []byte) {
 	r.t.Helper()
-	return ok(r.SaveSpider(r.t.Context(), jobs.Edit{Source: source, Base: store.AnyVersion}))(r.t)
+	is(r.t, failure(r.SaveSpider(r.t.Context(), jobs.Edit{Source: source, Base: store.AnyVersion})), nil)
 }
 
 func (r *rig) launch(spider string) int64 {

@@ -34,7 +34,7 @@ const (
 	locksFolder   = "locks"
 )
 
-// NoRuns, as Settings.MaxRuns, leaves all runs to other workers.
+// NoRuns is the Settings.MaxRuns that leaves all runs to other workers.
 const NoRuns = -1
 
 // Settings describe an installation and this process's part in it. Only Folder is required.

@@ -46,8 +46,8 @@ func TestRetentionSparesBaselinesAndUndeliveredBatches(t *testing.T) {
 		is(t, r.SetRetention(ctx, model.Retention{Items: day, Files: day}), nil)
 		r.start()
 		eventually(t, "the items and files to expire", func() bool { return parts(old) == "[files items logs]" })
-		for range r.Store.Records(ctx, old, 0) {
-			t.Fatal("an expired item is left")
+		for record, err := range r.Store.Records(ctx, old, 0) {
+			t.Fatalf("an expired item is left: %v, %v", record, err)
 		}
 		is(t, r.SetRetention(ctx, model.Retention{Runs: day}), nil)
 		r.start()

@@ -242,6 +242,8 @@ func TestAccountsTokensAndUpkeep(t *testing.T) {
 
 func TestServeIsTheDefaultAndPrintsTheSetupLink(t *testing.T) {
 	s := newShell(t)
+	t.Setenv("TRAWL_LOG_LEVEL", "")
+	t.Setenv("TRAWL_MAX_RUNS", "")
 	s.program.Examples = []string{s.read("shop.yaml")}
 	var want string
 	s.program.Serve = func(ctx context.Context, d cli.Dashboard, listener net.Listener) error {

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -73,6 +75,7 @@ func (p Program) Main(ctx context.Context, args []string) int {
 	parser := kong.Must(&grammar, kong.Name("trawl"), kong.Description("Trawl runs scrape jobs, from a web dashboard or the command line."),
 		kong.Writers(p.Stdout, p.Stderr), kong.Exit(func(int) { answered = true }), kong.Vars{"version": "trawl " + p.Version},
 		kong.HelpOptions{Compact: true, NoExpandSubcommands: true})
+	ignoreEmptyVariables(parser)
 	command, err := parser.Parse(args)
 	if answered {
 		return int(exitOK)
@@ -84,6 +87,19 @@ func (p Program) Main(ctx context.Context, args []string) int {
 	command.BindTo(ctx, (*context.Context)(nil))
 	call := newCall(p, grammar.Globals)
 	return int(call.explain(command.Run(call)))
+}
+
+// ignoreEmptyVariables takes an empty variable as unset, as service files often leave them.
+func ignoreEmptyVariables(parser *kong.Kong) {
+	_ = kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if value, ok := node.(*kong.Value); ok {
+			value.Tag.Envs = slices.DeleteFunc(slices.Clone(value.Tag.Envs), func(name string) bool {
+				text, set := os.LookupEnv(name)
+				return set && text == ""
+			})
+		}
+		return next(nil)
+	})
 }
 
 // explain is the command line's one translation of errors.

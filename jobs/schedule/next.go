@@ -35,7 +35,7 @@ func parseCron(text string) (*cron.SpecSchedule, error) {
 	}
 	// As in classic cron, a day matches if its date or its weekday does, when both are given.
 	fields := cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow
-	parsed, err := cron.NewParser(fields | cron.Descriptor | cron.DowOrDom | cron.Extended).WithMaxSearchYears(9).Parse(text)
+	parsed, err := cron.MustNewParser(fields | cron.Descriptor | cron.DowOrDom | cron.Extended).WithMaxSearchYears(9).Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%w; write minute, hour, day, month and weekday, like \"0 6 * * MON-FRI\"", err)
 	}
