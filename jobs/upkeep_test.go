@@ -18,7 +18,7 @@ import (
 func TestRetentionSparesBaselinesAndUndeliveredBatches(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, r *rig) {
 		r, site, ctx := r.start(), newSite(t), t.Context()
-		r.save(site.spider("shop", "crawl: {cache: true}\nfeeds: [{uri: all.jsonl, overwrite: true}]"))
+		r.save(site.spider("shop", "crawl: {cache: true}\npipeline: {items: [{use: diff, key: [n]}]}\nfeeds: [{uri: all.jsonl, overwrite: true}]"))
 		old := r.ends(r.launch("shop"), model.Succeeded).ID
 		baseline := r.ends(r.launch("shop"), model.Succeeded).ID
 		site.broken.Store(true)
@@ -39,6 +39,10 @@ func TestRetentionSparesBaselinesAndUndeliveredBatches(t *testing.T) {
 		eventually(t, "the logs to expire", func() bool { return parts(held.ID) == "[logs]" })
 		if parts(old) != "[logs]" || usage("cache") != 0 || usage("logs") != 0 {
 			t.Errorf("by default: %s; %v", parts(old), ok(r.Usage(ctx))(t))
+		}
+
+		if ok(r.Store.SnapshotSpaces(ctx, old))(t) != nil || ok(r.Store.SnapshotSpaces(ctx, baseline))(t) == nil {
+			t.Error("only the baseline should have kept its copy for diff")
 		}
 
 		day := model.Duration(24 * time.Hour)

@@ -44,7 +44,7 @@ func (s *Store) DropSnapshots(ctx context.Context) error {
 	spared, err := s.Baselines(ctx)
 	for _, id := range ids {
 		if err == nil && !slices.Contains(spared, id) {
-			err = s.write(ctx).Exec("DELETE FROM run_keys WHERE run_id = ? AND space > ? AND space < ?", id, SnapshotSpace, afterSnapshots).Error
+			err = s.deleteInSteps(ctx, "run_keys", "run_id, space, key", 2000, "run_id = ? AND space > ? AND space < ?", id, SnapshotSpace, afterSnapshots)
 		}
 	}
 	return err
