@@ -67,6 +67,17 @@ func TestRetentionSparesBaselinesAndUndeliveredBatches(t *testing.T) {
 	})
 }
 
+func TestARunWhoseItemsHaveExpiredIsNotComparedWith(t *testing.T) {
+	t.Parallel()
+	r, site := newRig(t).start(), newSite(t)
+	r.save(site.spider("shop", ""))
+	is(t, r.Store.Expire(t.Context(), r.ends(r.launch("shop"), model.Succeeded).ID, model.PartItems), nil)
+	r.save(site.spider("shop", "pipeline: {items: [{use: diff, key: [n]}]}"))
+	if changes := r.ends(r.launch("shop"), model.Succeeded).Report.Changes; changes.Any() {
+		t.Errorf("%+v", changes)
+	}
+}
+
 // fill gives an installation a bit of everything, and gives the check that another has it all.
 func (r *rig) fill(site *site) (check func(*rig)) {
 	t, ctx := r.t, r.t.Context()

@@ -140,6 +140,10 @@ func (d *differ) chooseSources(ctx context.Context) error {
 	case baseline == nil:
 		return nil
 	case baseline.Report.Changes == nil:
+		// Once the last good run is deleted, the one before it may have lost its items to retention.
+		if gone, err := d.stage.run.config.Store.Expired(ctx, baseline.ID); err != nil || slices.Contains(gone, model.PartItems) {
+			return err
+		}
 		return d.importRun(ctx, baseline)
 	}
 	// An accepted run removed nothing, so what it lacked is still to be found in the run before.
