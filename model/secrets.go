@@ -107,4 +107,9 @@ func InDomains(host string, domains []string) bool {
 var uriPassword = regexp.MustCompile(`(://[^/:@\s]*):[^/\s]*@`)
 
 // WithoutPassword removes the password from each URI in text.
-func WithoutPassword(text string) string { return uriPassword.ReplaceAllString(text, "$1@") }
+func WithoutPassword(text string) string {
+	if !strings.Contains(text, "@") {
+		return text
+	}
+	return uriPassword.ReplaceAllString(text, "$1@")
+}

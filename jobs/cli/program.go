@@ -11,6 +11,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -67,9 +68,14 @@ type commands struct {
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
+// heapRoom is allocated and never touched, so it takes no memory itself. The collector counts it,
+// and so runs far less often while the heap is small, with no cap for a large page to thrash against.
+const heapRoom = 24 << 20
+
 // Main runs the command that args name, and gives the exit status.
 func (p Program) Main(ctx context.Context, args []string) int {
 	p.Version = cmp.Or(p.Version, builtVersion())
+	defer runtime.KeepAlive(make([]byte, heapRoom))
 	var grammar commands
 	answered := false
 	parser := kong.Must(&grammar, kong.Name("trawl"), kong.Description("Trawl runs scrape jobs, from a web dashboard or the command line."),

@@ -113,7 +113,12 @@ func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
 var firstTag = regexp.MustCompile(`^(?s:\s|<\?.*?>|<!--.*?-->)*<(?i:!doctype\s+)?([\w:]+)`)
 
+const htmlDoctype = "<!doctype html"
+
 func isXML(start []byte, contentType string) bool {
+	if bytes.EqualFold(start[:min(len(start), len(htmlDoctype))], []byte(htmlDoctype)) {
+		return false
+	}
 	var root string
 	if tag := firstTag.FindSubmatch(start[:min(len(start), sniffed)]); tag != nil {
 		root = strings.ToLower(string(tag[1]))

@@ -39,13 +39,18 @@ type runState struct {
 	State []byte
 }
 
-// Commit saves a checkpoint and renews the lease.
+// Commit saves a checkpoint and renews the lease. It can be tried only once.
 func (s *Store) Commit(ctx context.Context, lease Lease, c *Checkpoint) error {
 	// Encoding comes first, so that the one writer is held no longer than need be.
 	chunks, err := c.chunks(lease.RunID)
 	if err != nil {
 		return err
 	}
+	defer func() {
+		for _, chunk := range chunks {
+			recycle(chunk.Data)
+		}
+	}()
 	steps := append([]func(tx *Store) error{
 		func(tx *Store) error { return tx.insertPending(ctx, lease.RunID, c.Queued) },
 		func(tx *Store) error { return tx.deletePending(ctx, lease.RunID, c.Done) },

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"sync"
 
 	"github.com/klauspost/compress/s2"
 
@@ -31,7 +32,18 @@ type chunk struct {
 }
 
 func newChunk(runID int64, kind string, from int64, count int, plain []byte) chunk {
-	return chunk{runID, kind, from, from + int64(count), s2.Encode(nil, plain)}
+	return chunk{runID, kind, from, from + int64(count), s2.Encode(newBlock(), plain)}
+}
+
+// blocks holds buffers with room for a chunk, plain or compressed. A fast crawl fills hundreds a second.
+var blocks = sync.Pool{New: func() any { return new(make([]byte, 0, s2.MaxEncodedLen(chunkBytes))) }}
+
+func newBlock() []byte { return *blocks.Get().(*[]byte) }
+
+func recycle(block []byte) {
+	if cap(block) == s2.MaxEncodedLen(chunkBytes) {
+		blocks.Put(new(block[:0]))
+	}
 }
 
 // ItemBuffer gathers the items of one checkpoint.
@@ -55,10 +67,8 @@ func (b *ItemBuffer) Bytes() int { return b.bytes }
 // Add appends an item, given as the JSON of its fields.
 func (b *ItemBuffer) Add(itemType, url string, fields []byte) {
 	size := 12 + len(itemType) + len(url) + len(fields)
-	if len(b.blocks) == 0 {
-		b.blocks = append(b.blocks, itemBlock{})
-	} else if len(b.blocks[len(b.blocks)-1].data)+size > chunkBytes {
-		b.blocks = append(b.blocks, itemBlock{data: make([]byte, 0, max(size, chunkBytes))})
+	if len(b.blocks) == 0 || len(b.blocks[len(b.blocks)-1].data)+size > chunkBytes {
+		b.blocks = append(b.blocks, itemBlock{data: newBlock()})
 	}
 	block := &b.blocks[len(b.blocks)-1]
 	block.data = appendSized(appendSized(appendSized(block.data, itemType), url), fields)
@@ -71,14 +81,16 @@ func appendSized[Text string | []byte](data []byte, text Text) []byte {
 	return append(binary.LittleEndian.AppendUint32(data, uint32(len(text))), text...)
 }
 
-// chunks numbers the items so that the last comes just before end.
+// chunks numbers the items so that the last comes just before end. It uses them up.
 func (b *ItemBuffer) chunks(runID, end int64) []chunk {
 	var chunks []chunk
 	from := end - int64(b.count)
 	for _, block := range b.blocks {
 		chunks = append(chunks, newChunk(runID, itemChunks, from, block.count, block.data))
 		from += int64(block.count)
+		recycle(block.data)
 	}
+	b.blocks = nil
 	return chunks
 }
 
@@ -86,7 +98,8 @@ func (b *ItemBuffer) chunks(runID, end int64) []chunk {
 // It holds no connection while the caller works, however slow that is.
 func (s *Store) chunksFrom(ctx context.Context, runID int64, kind string, from int64) iter.Seq2[chunk, error] {
 	return func(yield func(chunk, error) bool) {
-		var plain []byte
+		plain := newBlock()
+		defer func() { recycle(plain) }()
 		for limit := 1; ; limit = min(2*limit, 8) {
 			var chunks []chunk
 			err := s.read(ctx).Where("run_id = ? AND kind = ? AND to_index > ?", runID, kind, from).
