@@ -19,7 +19,7 @@ var everyTag = strings.Fields(`div div div p p span span a a b b i font em nobr 
 var oddities = []string{
 	"<!-- <p class=a> -->", "<!-->", "<!--x--!>", "<!--->", "<!doctype html>", "<?php <b> ?>", "</>", "</ b>", "<![CDATA[<p>]]>",
 	"<", "a < b", "&amp", "&#32;", "&nbsp;", "\n", " ", " ", "<script><!--<script></script><p class=a>--></script>",
-	"<script>'</scriptx><p>'</script >", "<style>p>a{}</STYLE>", "<P CLASS=a>", `<p class="&#97;">`, `<a b/c="x>y">`,
+	"<script>'</scriptx><p>'</script >", "<style>p>a{}</STYLE>", "<P CLASS=a>", `<p class="&#97;">`, `<a b/c="x>y">`, `<p x/class=a>`, `<p x/="><b>">`, `<p class/ x//y>`,
 	`<div title='>' class = "b"/>`, "</p x='>'>", "<input type=hidden>", "<svg/>", "<br / >", "<a href=x/>", "<xml><p></xml>",
 }
 

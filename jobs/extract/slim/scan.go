@@ -102,8 +102,11 @@ func (s *scanner) readAttributes(t *token, at int, steps []step, untested uint64
 		}
 		name, value := lexer.AttrKey(), lexer.AttrVal()
 		// The standard ends a name at a slash, and lets one begin with an equals sign.
-		if len(name) == 0 || bytes.IndexByte(name, '/') >= 0 && (len(name) > 1 || value != nil) {
+		if len(name) == 0 || name[len(name)-1] == '/' && value != nil {
 			return false
+		}
+		if untested != 0 && bytes.IndexByte(name, '/') >= 0 {
+			t.fits |= untested
 		}
 		for left := untested; left != 0; left &= left - 1 {
 			if i := bits.TrailingZeros64(left); steps[i].passes(name, value) {
