@@ -38,6 +38,8 @@ type api struct {
 	service *jobs.Service
 	store   *store.Store
 	huma    huma.API
+	// operations are those of the document, in the order that the reference shows them.
+	operations []*huma.Operation
 	// watched holds runs as JSON, for all who follow their events.
 	watched *watch.Hub[[]byte]
 }
@@ -50,14 +52,20 @@ func Register(s *site.Site, service *jobs.Service) {
 		Formats:      map[string]huma.Format{jsonType: jsonFormat, "json": jsonFormat},
 		Transformers: []huma.Transformer{asProblem},
 	})
+	a.huma.OpenAPI().OnAddOperation = []huma.AddOpFunc{func(_ *huma.OpenAPI, op *huma.Operation) { a.operations = append(a.operations, op) }}
 	s.Echo.HTTPErrorHandler = a.showErrors(s.Echo.HTTPErrorHandler)
 
 	a.routeSpiders()
 	a.routeRuns()
 	a.routeResults()
 	a.routeFiles()
+	a.routeDrafts()
+	a.routeFrontiers()
+	a.routeAccess()
+	a.routeUpkeep()
 	a.routeDocuments()
 	settleSchemas(a.huma.OpenAPI())
+	s.Page(referencePath, viewer, a.referencePage)
 }
 
 // jsonFormat reads a body as people save it, and takes a blank or null one for an empty object.

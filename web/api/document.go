@@ -82,12 +82,11 @@ func aDefinition() content {
 
 func (a *api) routeDocuments() {
 	s := a.section("Documents", "What tools need in order to use this API, and to check definitions as they are typed.")
-	anObject := content{jsonType: {Schema: &huma.Schema{Type: huma.TypeObject}}}
-	stream(s, operation{route: "GET /openapi.json", role: viewer, summary: "Get this API as an OpenAPI 3.1 document", gives: anObject},
+	stream(s, operation{route: "GET /openapi.json", role: viewer, summary: "Get this API as an OpenAPI 3.1 document", gives: anObject(jsonType)},
 		func(ctx context.Context, _ *struct{}, _ http.ResponseWriter) error {
 			return exchangeOf(ctx).JSON(http.StatusOK, a.huma.OpenAPI())
 		})
-	stream(s, operation{route: "GET /definition.schema.json", role: viewer, summary: "Get the JSON Schema of a definition", gives: anObject},
+	stream(s, operation{route: "GET /definition.schema.json", role: viewer, summary: "Get the JSON Schema of a definition", gives: anObject(jsonType)},
 		func(ctx context.Context, _ *struct{}, _ http.ResponseWriter) error {
 			return exchangeOf(ctx).JSONBlob(http.StatusOK, definition.Schema())
 		})

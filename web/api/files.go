@@ -32,6 +32,7 @@ func (a *api) routeFiles() {
 		route: "GET /spiders/{name}/feeds/{feed}/latest", role: viewer, summary: "Download a feed's latest good data",
 		notes: "A stable URL. It gives, as one file, the newest run that succeeded and delivered all of the feed's batches.",
 	}, a.latest)
+	download(s, operation{route: "GET /meetings", role: viewer, summary: "Download the meetings of several spiders as one file"}, a.meetings)
 	list(s, operation{route: "GET /runs/{id}/batches", role: viewer, summary: "List a run's batches, oldest first"}, a.listBatches)
 	list(s, operation{route: "GET /runs/{id}/feeds", role: viewer, summary: "Count what each feed did with a run's items"}, a.listFeedStats)
 	download(s, operation{route: "GET /runs/{id}/batches.zip", role: viewer, summary: "Download a run's batches in one archive"}, a.zip)

@@ -137,3 +137,8 @@ func readBody(ctx context.Context) ([]byte, error) {
 func text(mediaType string) content {
 	return content{mediaType: {Schema: &huma.Schema{Type: huma.TypeString}}}
 }
+
+// anObject describes a body of JSON objects with any keys.
+func anObject(mediaType string) content {
+	return content{mediaType: {Schema: &huma.Schema{Type: huma.TypeObject}}}
+}

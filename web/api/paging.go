@@ -66,3 +66,11 @@ func mapped[Row, Shown any](p page[Row], show func(Row) Shown) page[Shown] {
 	}
 	return shown
 }
+
+// whole makes a handler of a list that is always read whole.
+func whole[Row any](read func(context.Context) ([]Row, error)) func(context.Context, *Paging[uint]) (page[Row], error) {
+	return func(ctx context.Context, in *Paging[uint]) (page[Row], error) {
+		rows, err := read(ctx)
+		return sliced(rows, *in), err
+	}
+}

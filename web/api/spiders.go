@@ -45,6 +45,7 @@ func (a *api) routeSpiders() {
 		route: "POST /spiders/{name}/duplicate", role: editor, summary: "Save a copy of a spider", status: http.StatusCreated, gives: aDefinition(),
 		notes: "The copy is named NAME-copy, and its schedules are switched off.",
 	}, a.duplicateSpider)
+	a.routeHistory(s)
 }
 
 type spiderSummary struct {
