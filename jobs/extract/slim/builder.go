@@ -51,8 +51,8 @@ func (b *builder) state() state { return state{b.changes, int32(len(b.active)), 
 type element struct {
 	*tag
 	spelled []byte
-	// reach has the steps that this element and its ancestors have reached.
-	reach uint64
+	// reach has the steps that this element and its ancestors have reached, and children those that they have.
+	reach, children uint64
 	// tagAt and contentAt are offsets in the output.
 	tagAt, contentAt int
 	state            state
@@ -71,10 +71,15 @@ func (b *builder) top() *element { return &b.open[len(b.open)-1] }
 // push opens an element that fits the given steps.
 func (p *pass) push(t *tag, spelled []byte, fits uint64) *element {
 	parent := p.top()
-	reached := p.reached(parent.reach, fits)
-	if reached&p.lasts != 0 || parent.takesOnlyRows() && t.rule != tablePart {
+	reached := p.reached(parent, fits)
+	parent.children |= reached
+	if reached&p.lasts != 0 {
+		p.changes++
+	}
+	if parent.takesOnlyRows() && t.rule != tablePart {
 		// Out of place in a table, it becomes the table's sibling.
 		p.changes++
+		p.lost = p.lost || fits&(p.afterSiblings|p.afterSiblings>>1) != 0
 	}
 	p.moves++
 	p.lastID++

@@ -33,14 +33,11 @@ func (p *patterns) addCSS(source string, fromTop bool) bool {
 		if compound.Combinator == 0 {
 			chain = nil
 		}
-		if joinsSiblings(compound) {
-			// From a row, this leads out to the row's siblings if the row itself fits the step before.
-			if !fromTop && len(chain) == 1 && !p.addHazard(chain[0]) {
-				return false
-			}
-			// A sibling is no ancestor of what follows it.
-			chain, p.positional = chain[:len(chain)-1], p.positional || fromTop
+		// From a row, this leads out to the row's siblings if the row itself fits the first step.
+		if joinsSiblings(compound) && !fromTop && len(chain) == 1 && !p.addHazard(chain[0]) {
+			return false
 		}
+		p.positional = p.positional || fromTop && joinsSiblings(compound)
 		content, known := p.readPseudoClasses(compound)
 		chain = append(chain, stepFor(compound))
 		last := i+1 == len(selector.Steps) || selector.Steps[i+1].Combinator == 0
@@ -52,7 +49,7 @@ func (p *patterns) addCSS(source string, fromTop bool) bool {
 }
 
 func stepFor(compound css.Step) step {
-	var s step
+	s := step{afterSibling: joinsSiblings(compound)}
 	if plainWord.MatchString(compound.Tag) {
 		s.tag = strings.ToLower(compound.Tag)
 	}

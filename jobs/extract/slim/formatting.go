@@ -151,8 +151,8 @@ func (p *pass) adopt(t *token) {
 // left open around. There it holds what has been cut, so it must be of no interest.
 func (p *pass) moveInside(entry, index, blockIndex int) {
 	moved, block := p.active[entry], p.open[blockIndex]
-	reached := p.reached(block.reach, moved.fits)
-	if blockIndex-index > 4 || block.mode > inBody || block.traits&boundsScope != 0 ||
+	reached := p.reached(&block, moved.fits)
+	if blockIndex-index > 4 || p.afterSiblings != 0 || block.mode > inBody || block.traits&boundsScope != 0 ||
 		reached&^block.reach != 0 || reached&p.lasts != 0 && (!block.whole || moved.fits&p.hazards != 0) {
 		p.lost = true
 		return

@@ -124,6 +124,7 @@ func (p *pass) startBeforeBody(t *token) {
 		p.push(t.tag, t.spelled, t.fits).mode = inBody
 		p.lost = p.lost || p.top().whole
 	case afterHead && (t.rule == headVoid || t.rule == headRawText):
+		p.head.children = ^uint64(0)
 		p.open = append(p.open, p.head)
 		p.startInBody(t)
 		p.open = p.open[:len(p.open)-1]

@@ -7,12 +7,14 @@ import (
 )
 
 // patterns says which elements may matter. It errs only towards keeping: a selector
-// becomes a chain of steps, each an ancestor of the next, and each tests no more than
-// a tag name and one attribute. A set of steps is a bit for each.
+// becomes a chain of steps, each an ancestor or an earlier sibling of the next, and each
+// tests no more than a tag name and one attribute. A set of steps is a bit for each.
 type patterns struct {
 	steps []step
 	// firsts begin a chain. An element at a step of lasts is kept whole.
 	firsts, lasts uint64
+	// afterSiblings follow a sibling at the step before, and all others an ancestor.
+	afterSiblings uint64
 	// tested are the steps with an attribute test.
 	tested uint64
 	// hazards belong to no chain. A wanted element that fits one makes the whole page wanted.
@@ -26,7 +28,8 @@ type step struct {
 	tag       string
 	attribute string
 	// holds is text that the attribute's value must hold.
-	holds []byte
+	holds        []byte
+	afterSibling bool
 }
 
 func (p *patterns) add(s Selector) bool {
@@ -64,13 +67,18 @@ func (p *patterns) addSteps(steps ...step) bool {
 		if s.attribute != "" {
 			p.tested |= 1 << len(p.steps)
 		}
+		if s.afterSibling {
+			p.afterSiblings |= 1 << len(p.steps)
+		}
 		p.steps = append(p.steps, s)
 	}
 	return len(p.steps) <= 64
 }
 
-// reached gives those of the steps that an element fits, whose ancestors have reached the step before.
-func (p *patterns) reached(ancestors, fits uint64) uint64 { return fits & (ancestors<<1 | p.firsts) }
+// reached gives those of the steps that a parent's next child fits, for which the step before has been reached.
+func (p *patterns) reached(parent *element, fits uint64) uint64 {
+	return fits & (parent.reach<<1&^p.afterSiblings | parent.children<<1&p.afterSiblings | p.firsts)
+}
 
 // plainWord is text that reads the same in a selector and in a page's source.
 var plainWord = regexp.MustCompile(`^[\w./:-]+$`)

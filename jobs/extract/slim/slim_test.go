@@ -176,6 +176,7 @@ func TestWhatIsKept(t *testing.T) {
 		"p.x":             `<body><main><p><p class="x">two <b>2</b></p></main>`,
 		"nav a::text":     `<body><nav><a href="/">Home</a></nav>`,
 		"h2 + p":          `<body><nav></nav><main><h2></h2><p>one<p class="x">two <b>2</b></p></main><script></script>`,
+		"h3 + p":          `<body><nav></nav><main></main><script></script>`,
 		"nav:has(a) ~ hr": `<body><nav><a href="/">Home</a></nav><main></main><script></script>`,
 		"p:lang(en)":      page,
 		"body":            page,

@@ -11,6 +11,8 @@ var (
 	xpathAnchor = regexp.MustCompile(`^\.?//([a-z][a-z0-9]*|\*)` +
 		`(?:\[@([a-z-]+) ?= ?["']([\w-]+)["']\]|\[contains\(@([a-z-]+), ?["']([\w-]+)["']\)\]|$|[/\[])`)
 	downwardAxis = regexp.MustCompile(`\b(child|descendant|descendant-or-self|attribute|self)::`)
+	// besideChild is a sibling axis straight after a step down, where all siblings are below the start too.
+	besideChild = regexp.MustCompile(`((?:^|/)[\w*]+(?:\[[^\[\]]*\])*/)(?:following|preceding)-sibling::`)
 	// xpathLeaves finds another axis, a path from the root, or a function that looks outside.
 	xpathLeaves = regexp.MustCompile(`::|\.\.|(^|[^\w.\])*]|\b(and|or|div|mod))/|[^/@:]\*/|\b(id|lang)\s*\(`)
 )
@@ -18,6 +20,7 @@ var (
 // goesDown reports whether an expression provably looks only at its context node and below.
 func goesDown(expression string) bool {
 	expression = xpathString.ReplaceAllString(expression, "''")
+	expression = besideChild.ReplaceAllString(expression, "$1")
 	// The second slash of // starts no path, and nor does one after an element named div.
 	expression = strings.ReplaceAll(strings.ReplaceAll(expression, "//", "/"), "/div/", "/x/")
 	return !xpathLeaves.MatchString(downwardAxis.ReplaceAllString(expression, ""))
@@ -30,7 +33,7 @@ func (p *patterns) addXPath(expression string) bool {
 		return false
 	}
 	rest := expression[strings.Index(expression, match[1])+len(match[1]):]
-	if !goesDown("x"+rest) || !isOnePath(rest) {
+	if !goesDown("self::x"+rest) || !isOnePath(rest) {
 		return false
 	}
 	s := step{tag: strings.TrimPrefix(match[1], "*")}
