@@ -8,6 +8,7 @@ import (
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/web/api"
 	"trawl.example/trawl/web/hcf"
+	"trawl.example/trawl/web/editor"
 	"trawl.example/trawl/web/site"
 )
 
@@ -23,6 +24,7 @@ func (s *Server) route() {
 	s.routeRuns()
 	s.routeFrontiers()
 	s.routeSettings()
+	editor.Register(s.Site, s.service)
 	api.Register(s.Site, s.service)
 }
 

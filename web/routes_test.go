@@ -62,6 +62,15 @@ var rules = map[string]rule{
 	"GET /spiders/:name/delete":             editorPage,
 	"POST /spiders/:name/delete":            editorPage,
 
+	"GET /spiders/new":            editorPage,
+	"POST /spiders/new":           editorPage,
+	"GET /spiders/import":         editorPage,
+	"POST /spiders/import":        editorPage,
+	"GET /spiders/:name/edit":     editorPage,
+	"GET /editor/pages/:id":       editorPage,
+	"GET /editor/pages/:id/asset": editorPage,
+	"POST /editor/:action":        editorPage,
+
 	"GET /runs":                   viewerPage,
 	"GET /runs/:id":               viewerPage,
 	"GET /runs/:id/items/:number": viewerPage,
