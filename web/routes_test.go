@@ -133,6 +133,7 @@ var rules = map[string]rule{
 	"POST /api/v1/drafts/import/webscraper":                editorToken,
 	"POST /api/v1/drafts/notify/:index/test":               editorToken,
 	"POST /api/v1/drafts/preview":                          editorToken,
+	"POST /api/v1/drafts/propose":                          editorToken,
 	"POST /api/v1/drafts/runs":                             editorToken,
 	"GET /api/v1/frontiers":                                viewerToken,
 	"GET /api/v1/frontiers/:frontier/slots":                viewerToken,

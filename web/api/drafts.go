@@ -39,6 +39,7 @@ func (a *api) routeDrafts() {
 	perform(s, operation{route: "POST /drafts/notify/{index}/test", role: editor, summary: "Send a test notification", takes: aDefinition()},
 		testEntry(a.service.TestNotification))
 
+	answer(s, operation{route: "POST /drafts/propose", role: editor, summary: "Fetch a page and propose a spider for it"}, a.propose)
 	answer(s, operation{
 		route: "POST /drafts/import/webscraper", role: editor, summary: "Convert a Web Scraper sitemap", takes: anObject(jsonType),
 		notes: "The notes name whatever cannot carry over.",

@@ -5,7 +5,10 @@ import (
 	"net/http"
 
 	"trawl.example/trawl/jobs/crawl"
+	"trawl.example/trawl/jobs/extract/propose"
+	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/definition"
 	"trawl.example/trawl/web/site"
 )
 
@@ -66,4 +69,33 @@ func previewOf(response *model.Response, found model.Extraction) preview {
 		}
 	}
 	return out
+}
+
+type proposal struct {
+	Source     string `json:"source" doc:"A definition as YAML, ready to put."`
+	Rows       int    `json:"rows" doc:"How many items the page gives."`
+	DetailLink string `json:"detail_link,omitempty" doc:"CSS, relative to a row, for the link to its own page."`
+}
+
+func (a *api) propose(ctx context.Context, in *struct {
+	URL string `query:"url" required:"true" doc:"A page that lists things, or describes one."`
+},
+) (proposal, error) {
+	bare, err := definition.YAML(&model.Definition{Name: draftName, Start: []model.Start{{URL: in.URL}}})
+	if err != nil {
+		return proposal{}, err
+	}
+	response, err := a.service.Engine.Fetch(ctx, []byte(bare), "", in.URL)
+	if err == nil && response.Status >= http.StatusMultipleChoices {
+		err = fetch.StatusError(response.Status)
+	}
+	if err != nil {
+		return proposal{}, ofThePage(err)
+	}
+	guess, err := propose.Spider(response)
+	if err != nil {
+		return proposal{}, ofThePage(err)
+	}
+	source, err := definition.YAML(guess.Definition)
+	return proposal{source, guess.Rows, guess.DetailLink}, err
 }

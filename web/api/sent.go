@@ -40,10 +40,10 @@ func readDefinition(ctx context.Context, name string) (sentDefinition, error) {
 	if def.Name != "" {
 		return sent, nil
 	}
-	// The name is added only where that mends a fault, and so never to a text that does not parse.
+	// A text that does not parse stays as it came, so that its faults quote nothing that was added.
 	if named, err := withName(text, name); err == nil {
-		if _, left := definition.Parse(named.source); len(left) < len(faults) {
-			return named, nil
+		if def, left := definition.Parse(named.source); def.Name == name && len(left) <= len(faults) {
+			sent = named
 		}
 	}
 	sent.flattened = exchangeOf(ctx).sentAs == echo.MIMEApplicationForm && text != "" && text[0] != '{' && !strings.Contains(text, "\n")
