@@ -116,5 +116,7 @@ func TestTheReferenceShowsEveryOperation(t *testing.T) {
 	browser.Go("/api/docs#put-spiders-by-name")
 	browser.Wait(`document.getElementById("put-spiders-by-name").parentNode.open`)
 	browser.Wait(`[...document.querySelectorAll("a[href^='#']")].every(a => document.getElementById(a.hash.slice(1)))`)
+	// Entries are all alike, and axe is slow on so many.
+	webtest.Eval[bool](browser, `document.querySelectorAll(".reference details:nth-of-type(n+4)").forEach(entry => entry.remove()) ?? true`)
 	browser.Check("api-reference")
 }
