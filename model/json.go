@@ -1,9 +1,11 @@
 package model
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strconv"
 	"unicode/utf8"
 
@@ -63,13 +65,27 @@ func appendString(dst []byte, text string) []byte {
 	}
 	dst = append(dst, '"')
 	start := 0
-	for i := range len(text) {
-		if c := text[i]; c < 0x20 || c == '"' || c == '\\' {
-			dst = append(append(dst, text[start:i]...), escapes[c]...)
-			start = i + 1
-		}
+	for i := NextEscape(text, 0); i < len(text); i = NextEscape(text, start) {
+		dst = append(append(dst, text[start:i]...), escapes[text[i]]...)
+		start = i + 1
 	}
 	return append(append(dst, text[start:]...), '"')
+}
+
+// NextEscape finds the next quote, backslash or control character, or else the end of the text.
+// It looks at eight bytes at a time: subtracting from each sets the top bit of the first that is smaller.
+func NextEscape(text string, at int) int {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
+		if found := ((word - 0x20*ones) | (word ^ '"'*ones - ones) | (word ^ '\\'*ones - ones)) &^ word & tops; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for at < len(text) && escapes[text[at]] == "" {
+		at++
+	}
+	return at
 }
 
 // FromJSON converts parsed, valid JSON to a scraped value. Numbers keep their digits.

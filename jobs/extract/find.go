@@ -1,6 +1,8 @@
 package extract
 
 import (
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"trawl.example/trawl/jobs/extract/dom"
@@ -42,24 +44,24 @@ func (r *reader) find(s *selector, row match, step bool, yield func(match) bool)
 }
 
 // findJSON reports whether to go on.
-func (r *reader) findJSON(s *selector, value gjson.Result, step bool, yield func(match) bool) (more bool) {
+func (r *reader) findJSON(s *selector, value gjson.Result, step bool, yield func(match) bool) bool {
 	switch {
 	case s.source.JSON == "":
+	case s.plainKey && value.IsObject() && value.Raw == r.json.Raw:
+		value = r.pageMembers.get(value, s.source.JSON)
 	case s.plainKey && value.IsObject():
 		value = r.members.get(value, s.source.JSON)
 	case s.source.JSON == "@this":
 	default:
-		value = value.Get(s.source.JSON)
+		// A modifier or a literal makes new JSON, which gjson does not check.
+		if value = value.Get(s.source.JSON); value.Type == gjson.JSON && strings.ContainsAny(s.source.JSON, "@!{[") && !validJSON(value.Raw) {
+			value = gjson.Result{}
+		}
 	}
 	if !step || !value.IsArray() {
 		return value.Type == gjson.Null || yield(match{json: value})
 	}
-	more = true
-	value.ForEach(func(_, element gjson.Result) bool {
-		more = yield(match{json: element})
-		return more
-	})
-	return more
+	return r.members.elements(value, func(element gjson.Result) bool { return yield(match{json: element}) })
 }
 
 // findMarkup reports whether to go on.

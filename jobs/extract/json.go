@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -67,27 +66,6 @@ func embeddedJSON(text string) gjson.Result {
 		return gjson.Result{}
 	}
 	return gjson.ParseBytes(first)
-}
-
-// members remembers the keys of the last object read, so that a row's fields cost one pass between them.
-type members struct {
-	object string
-	keys   []string
-	values []gjson.Result
-}
-
-func (m *members) get(object gjson.Result, key string) gjson.Result {
-	if m.object != object.Raw {
-		m.object, m.keys, m.values = object.Raw, m.keys[:0], m.values[:0]
-		object.ForEach(func(key, value gjson.Result) bool {
-			m.keys, m.values = append(m.keys, key.Str), append(m.values, value)
-			return true
-		})
-	}
-	if i := slices.Index(m.keys, key); i >= 0 {
-		return m.values[i]
-	}
-	return gjson.Result{}
 }
 
 // isPlainKey reports whether a gjson path is just the name of a key.

@@ -25,12 +25,12 @@ type reader struct {
 	values []any
 
 	// The rest is made on first use, and kept because the next field or row needs it too.
-	members          members
-	embedded         map[dom.Node]gjson.Result
-	lastFragment     *dom.Document
-	lastFragmentText string
-	settledLocale    *convert.Locale
-	scripted         *pageValue
+	members, pageMembers members
+	embedded             map[dom.Node]gjson.Result
+	lastFragment         *dom.Document
+	lastFragmentText     string
+	settledLocale        *convert.Locale
+	scripted             *pageValue
 }
 
 func (r *reader) run() {

@@ -62,12 +62,14 @@ func Text(source []byte) (string, error) {
 	return string(decoded), nil
 }
 
-var spiderName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,99}$`)
+const maxNameLength = 100
+
+var spiderName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
 
 func checkHeading(def *model.Definition, problems *model.Problems) {
 	if def.Name == "" {
 		problems.Add("name", "the spider has no name; add a line such as name: shop")
-	} else if !spiderName.MatchString(def.Name) {
+	} else if !spiderName.MatchString(def.Name) || utf8.RuneCountInString(def.Name) > maxNameLength {
 		problems.Add("name", "%.110q cannot be a name, which goes into paths; use up to 100 letters, digits, dots, hyphens and underscores", def.Name)
 	}
 	// Local would mean something else on each machine.
