@@ -131,9 +131,16 @@ func copyRuns(b *testing.B, server *webtest.Server) {
 	var columns string
 	check(b, db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('id', 'spider')`).Scan(&columns))
 	_, err := db.Exec(`WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
-		INSERT INTO runs (spider, `+columns+`) SELECT 'shop-' || (n % 2) * (n / 2 % ?), `+columns+` FROM copies, runs WHERE id = ?`,
+		INSERT INTO runs (spider, `+columns+`) SELECT 'shop-' || ((n % 2) * (n / 2 % ?)), `+columns+` FROM copies, runs WHERE id = ?`,
 		benchRuns, benchSpiders, first.ID)
 	check(b, err)
+	_, err = db.Exec(`INSERT INTO feed_stats (run_id, feed, accepted, rejected, errors, first_error, settled)
+		SELECT id, 'items', items, 0, 0, '', '{}' FROM runs WHERE id > ?`, first.ID)
+	check(b, err)
+	loss, err := server.Service.SpiderLoss(b.Context(), "shop-0")
+	if check(b, err); loss.Runs < benchRuns/2 {
+		b.Fatalf("the busiest spider has only %d runs", loss.Runs)
+	}
 }
 
 func crawlWithoutEnd(b *testing.B, server *webtest.Server) int64 {

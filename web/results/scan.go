@@ -8,7 +8,7 @@ import (
 )
 
 // Patience is how long one step of a search reads before it answers with what it has found.
-const Patience = 600 * time.Millisecond
+const Patience = 800 * time.Millisecond
 
 // Found is one step of a search.
 type Found[T any] struct {

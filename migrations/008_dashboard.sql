@@ -1,0 +1,4 @@
+-- +goose Up
+
+-- For one spider's runs in one status, however many it has in others, and however many other spiders have.
+CREATE INDEX runs_by_spider_and_status ON runs (spider, status, id);
