@@ -10,12 +10,15 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 )
 
-var diffTones = map[byte]Tone{'+': Good, '-': Bad, '@': Info}
+var diffTones = map[byte]Tone{'+': Good, '-': Bad, '@': Plain}
+
+var hunkHeader = regexp.MustCompile(`^@@ -\S+ \+(\d+).*`)
 
 // hunks leaves out the first two lines of a unified diff, which only name its files.
 func hunks(before, after string) string {
@@ -87,9 +90,9 @@ func Diff(before, after string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
-			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(line)
+			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(hunkHeader.ReplaceAllString(line, "From line $1"))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/diff.templ`, Line: 21, Col: 52}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/diff.templ`, Line: 24, Col: 97}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {

@@ -127,5 +127,6 @@ func TestTimesAndThemeAreTheViewers(t *testing.T) {
 	b.Click("Dark theme")
 	b.Go("/spiders/shop")
 	b.WaitText("time", "11:30")
+	b.WaitText("h3", "At 06:00")
 	b.Wait(`getComputedStyle(document.documentElement).colorScheme === "dark"`)
 }

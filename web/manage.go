@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/labstack/echo/v4"
 
 	"trawl.example/trawl/jobs"
@@ -50,14 +48,11 @@ func (s *Server) spiderHistory(ctx context.Context, query site.Query) (site.View
 	if v.Chosen, err = s.service.Store.SpiderVersion(ctx, top.ID, number); err != nil {
 		return site.View{}, err
 	}
-	var before model.SpiderVersion
 	if number > 1 {
-		if before, err = s.service.Store.SpiderVersion(ctx, top.ID, number-1); err != nil {
+		if v.Before, err = s.service.Store.SpiderVersion(ctx, top.ID, number-1); err != nil {
 			return site.View{}, err
 		}
 	}
-	// The first two lines of a unified diff only name its files.
-	v.Diff = last(strings.SplitAfterN(udiff.Unified("", "", before.Source, v.Chosen.Source), "\n", 3))
 	v.Versions, err = s.service.Store.SpiderSaves(ctx, top.ID, number+pageRows/2, pageRows)
 	return site.View{Component: v.Page()}, err
 }

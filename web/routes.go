@@ -7,8 +7,8 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/web/api"
-	"trawl.example/trawl/web/hcf"
 	"trawl.example/trawl/web/editor"
+	"trawl.example/trawl/web/hcf"
 	"trawl.example/trawl/web/site"
 )
 

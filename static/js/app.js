@@ -45,10 +45,6 @@ document.addEventListener("toggle", ({ target }) => {
   target.classList.toggle("from-left", target.getBoundingClientRect().right < target.lastElementChild.offsetWidth);
 }, true);
 
-document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-submit]")) target.form.requestSubmit();
-});
-
 // Live updates are shared between viewers, so the forms in them come without a token.
 document.addEventListener("submit", ({ target }) => {
   if (target.elements._csrf) target.elements._csrf.value = csrf;

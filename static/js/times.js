@@ -16,13 +16,29 @@ const formats = {
   },
 };
 
-/** Rewrites the times below root, and completes URLs with the address that the viewer uses. */
+// The library that words cron expressions loads only on a page that has one.
+let cron;
+if (document.querySelector("[data-cron]")) {
+  import("../editor/vendor/cronstrue.js").then((module) => {
+    cron = module.default;
+    localise(document);
+  });
+}
+
+/** Rewrites the times and schedules below root, and completes URLs with the address that the viewer uses. */
 export function localise(root) {
   for (const time of root.querySelectorAll("time[data-format]")) {
     const date = new Date(time.dateTime);
     const text = formats[time.dataset.format](date);
     if (time.textContent !== text) time.textContent = text;
     time.title = exact.format(date);
+  }
+  for (const schedule of cron ? root.querySelectorAll("[data-cron]") : []) {
+    try {
+      schedule.textContent = cron.toString(schedule.dataset.cron, { use24HourTimeFormat: true, verbose: true });
+    } catch {
+      // A form that the library does not know stays as it was typed.
+    }
   }
   for (const code of root.querySelectorAll("code[data-absolute]")) {
     if (code.textContent.startsWith("/")) code.textContent = location.origin + code.textContent;

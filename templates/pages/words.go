@@ -84,16 +84,6 @@ var (
 	}
 )
 
-func scheduleWords(schedule model.Schedule) string {
-	switch {
-	case schedule.After != "":
-		return "After " + schedule.After + " succeeds"
-	case schedule.Every != 0:
-		return "Every " + schedule.Every.String()
-	}
-	return schedule.Cron + " (" + cmp.Or(schedule.Timezone, "UTC") + ")"
-}
-
 // feedWords sums up what a feed takes and how it cuts its files.
 func feedWords(feed model.SpiderFeed) string {
 	var parts, triggers []string
