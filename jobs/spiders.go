@@ -60,7 +60,7 @@ func fault(source []byte, path, format string, args ...any) error {
 
 func (s *Service) save(ctx context.Context, tx *store.Store, checked *crawl.Checked, edit Edit) (*model.Spider, error) {
 	def := checked.Definition
-	spider := &model.Spider{Name: def.Name, Description: def.Description, Source: checked.Source, Feeds: feedRows(checked.Feeds)}
+	spider := &model.Spider{Name: def.Name, Description: store.Storable(def.Description), Source: checked.Source, Feeds: feedRows(checked.Feeds)}
 	if err := tx.SaveSpider(ctx, spider, edit.Base, edit.Author); err != nil {
 		return nil, err
 	}

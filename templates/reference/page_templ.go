@@ -113,7 +113,7 @@ func (v API) Page() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templates.Copy(string(templates.URL(ctx, v.Root)), true).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = templates.Copy(templates.URL(ctx, v.Root), true).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -55,20 +55,35 @@ func (r *rig) eachOperation(visit func(method, path string, op gjson.Result)) {
 	}
 }
 
-func TestAbsentRunsSpidersAndBatchesAreNotFound(t *testing.T) {
+func onBothDatabases(t *testing.T, test func(r *rig)) {
+	t.Parallel()
 	for name, database := range map[string]func(testing.TB) string{"sqlite": func(testing.TB) string { return "" }, "postgres": storetest.Postgres} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := rigOf(t, webtest.Start(t, func(s *jobs.Settings) { s.Database = database(t) }))
-			r.eachOperation(func(method, path string, _ gjson.Result) {
-				if method != "PUT" && regexp.MustCompile(`^/(runs|spiders|batches)/`).MatchString(path) {
-					r.call(404, method+" "+placeholder.ReplaceAllString(path, "9000000000"), "")
-				} else if method == "GET" && !strings.Contains(path, "{") && path != "/meetings" && path != "/backup" {
-					r.get(path)
-				}
-			})
+			test(rigOf(t, webtest.Start(t, func(s *jobs.Settings) { s.Database = database(t) })))
 		})
 	}
+}
+
+func TestANULInTextIsNoFaultOfTheServer(t *testing.T) {
+	onBothDatabases(t, func(r *rig) {
+		r.call(201, "PUT /spiders/shop", r.shop(`description: "a\0b"`+"\nparams: {a: x}")).has("description", `"a\u0000b"`)
+		r.get(r.ended(r.call(201, "POST /spiders/shop/runs", `{"params": {"a": "\u0000"}}`))).has("status", `"succeeded"`)
+		r.call(201, "POST /tokens", `{"name": "a\u0000", "role": "viewer"}`)
+		r.call(422, "GET /spiders/a%00", "")
+	})
+}
+
+func TestAbsentRunsSpidersAndBatchesAreNotFound(t *testing.T) {
+	onBothDatabases(t, func(r *rig) {
+		r.eachOperation(func(method, path string, _ gjson.Result) {
+			if method != "PUT" && regexp.MustCompile(`^/(runs|spiders|batches)/`).MatchString(path) {
+				r.call(404, method+" "+placeholder.ReplaceAllString(path, "9000000000"), "")
+			} else if method == "GET" && !strings.Contains(path, "{") && path != "/meetings" && path != "/backup" {
+				r.get(path)
+			}
+		})
+	})
 }
 
 func TestTheDocumentIsWhole(t *testing.T) {
