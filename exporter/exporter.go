@@ -124,11 +124,7 @@ func (e *Exporter) startFeed(f *feed, mark model.FeedMark) {
 	written := make(chan struct{})
 	e.spawn(f, func(ctx context.Context) error {
 		defer close(written)
-		if token := e.config.Lease.Token; token > 1 {
-			if err := w.removeLeftovers(ctx, token-1, mark.Batches+1); err != nil {
-				w.log(levelWarning, "cannot remove an unfinished file: %v", err)
-			}
-		}
+		w.takeOver(ctx)
 		return w.run(ctx, &e.ending)
 	})
 	if f.outside() {

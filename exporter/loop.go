@@ -3,7 +3,6 @@ package exporter
 import (
 	"context"
 	"errors"
-	"path"
 	"time"
 
 	"trawl.example/trawl/model"
@@ -108,22 +107,6 @@ func (w *writer) save(ctx context.Context) error {
 		wake(w.courier.waiting)
 	}
 	w.unsaved, w.changed, w.savedAt = nil, false, time.Now()
-	return nil
-}
-
-// removeLeftovers deletes what the holder of a lease that has ended wrote,
-// from the first batch that it did not commit.
-func (w *writer) removeLeftovers(ctx context.Context, token int64, from int) error {
-	for number := from; number <= from+burstBatches; number++ {
-		key := w.fileKey(w.Run.ID, number, token)
-		file, err := w.Own.Open(ctx, key)
-		if err != nil {
-			return w.Own.Remove(ctx, path.Dir(key)+"/."+path.Base(key)+".part")
-		}
-		if err := errors.Join(file.Close(), w.Own.Remove(ctx, key)); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

@@ -50,8 +50,11 @@ func (s *Service) RunHere(ctx context.Context, order Foreground) error {
 			// The file stays, as the sign that the run died here and can be resumed at once.
 			_ = held.lock.Close()
 		}
+		if store.DiskFull(err) {
+			run, err = s.leftForRoom(ctx, held.lease)
+		}
 		stopped(run)
-		if err != nil || ctx.Err() != nil {
+		if err != nil || ctx.Err() != nil || !run.Status.Ended() {
 			break
 		}
 		held, err = s.takeInterrupted(ctx, run.Spider, func(next *model.Run) bool { return next.ParentID != nil && *next.ParentID == run.ID })

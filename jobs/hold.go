@@ -44,7 +44,12 @@ func (s *Service) hold(ctx context.Context, db *store.Store, runID int64) (*held
 		return nil, err
 	}
 	if err := db.Transact(ctx, func(tx *store.Store) error { return s.claimHere(ctx, tx, held, runID, ranHere) }); err != nil {
-		unlock(held.lock)
+		if ranHere && !errors.Is(err, model.ErrConflict) {
+			// The next try needs the file too, to know that the run died here.
+			_ = held.lock.Close()
+		} else {
+			unlock(held.lock)
+		}
 		return nil, err
 	}
 	return held, nil

@@ -16,7 +16,7 @@ import (
 const (
 	reserveBytes = 2 << 20
 	// roomNeeded is what must be free before a run goes on, so that it gets further than one checkpoint.
-	roomNeeded = 8 << 20
+	roomNeeded = 1 << 20
 	probeEvery = 3 * time.Second
 )
 
@@ -85,11 +85,21 @@ func (r *reserve) spend(work func() error) error {
 func (s *Service) awaitRoom(ctx context.Context, runID, leaseToken int64) error {
 	return s.steer(context.WithoutCancel(ctx), runID, func(_ *store.Store, run *model.Run) error {
 		if run.Status == model.Queued || run.Status == model.Running && run.LeaseToken == leaseToken {
-			run.Status, run.Reason = model.Queued, model.ReasonDiskFull
-			run.Message = "The disk is full. The run goes on from its last checkpoint once there is room."
+			run.AwaitRoom()
 		}
 		return nil
 	})
+}
+
+// leftForRoom gives a command-line run that a full disk stopped, even if there is no room to record that.
+func (s *Service) leftForRoom(ctx context.Context, lease store.Lease) (*model.Run, error) {
+	_ = s.awaitRoom(ctx, lease.RunID, lease.Token) // unrecorded, it counts as interrupted, and resumes all the same
+	run, err := s.Store.Run(context.WithoutCancel(ctx), lease.RunID)
+	if err != nil {
+		return nil, err
+	}
+	run.AwaitRoom()
+	return run, nil
 }
 
 // steer is store.Steer that works on a full disk too.

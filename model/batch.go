@@ -74,4 +74,6 @@ type FeedMark struct {
 	Batches    int        `json:"batches"`
 	LastOpened time.Time  `json:"last_opened"`
 	Counts     FeedCounts `json:"counts"`
+	// Lease is the token of the last worker to save. It had removed what those before it left.
+	Lease int64 `json:"lease"`
 }

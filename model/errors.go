@@ -22,6 +22,13 @@ var (
 // ErrLeaseLost means that another worker now owns the run, so this one may write nothing.
 var ErrLeaseLost = errors.New("the run has moved to another worker")
 
+// ErrUnavailable marks an outage of a service that a run cannot do without, such as
+// the bucket of Trawl's own files. The run waits for it, and loses nothing.
+var ErrUnavailable = errors.New("it is not available just now")
+
+// Unavailable makes err an ErrUnavailable too, with the same text.
+func Unavailable(err error) error { return refusal{errors.Join(ErrUnavailable, err), err.Error()} }
+
 type refusal struct {
 	kind    error
 	message string

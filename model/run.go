@@ -112,6 +112,12 @@ type Run struct {
 	Crashes int `json:"-"`
 }
 
+// AwaitRoom marks the run as stopped by a full disk.
+func (r *Run) AwaitRoom() {
+	r.Status, r.Reason = Queued, ReasonDiskFull
+	r.Message = "The disk is full. The run goes on from its last checkpoint once there is room."
+}
+
 // RunOptions are the choices made when a run was started.
 type RunOptions struct {
 	Feeds   []CommandLineFeed `json:"feeds,omitempty"`

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"trawl.example/trawl/model"
 )
@@ -47,8 +49,25 @@ func OpenOwn(ctx context.Context, dataFolder, bucketURI string) (*Own, error) {
 		if own.files, own.prefix, err = openShared(ctx, bucketURI); err != nil {
 			return nil, err
 		}
+		own.removeDeadDrafts(ctx)
 	}
 	return own, nil
+}
+
+// draftsFolder holds the files on their way into shared storage. Nobody else
+// can tidy this machine's disk, so they get no folder for each run.
+const draftsFolder = "drafts"
+
+func (o *Own) shared() bool { return o.files != ownShelf(o.disk) }
+
+// removeDeadDrafts removes those that a killed process left.
+func (o *Own) removeDeadDrafts(ctx context.Context) {
+	drafts, _ := o.disk.list(ctx, draftsFolder) // the folder may not exist yet
+	for _, draft := range drafts {
+		if isPart(draft.name) {
+			o.disk.tidy(path.Join(draftsFolder, strings.TrimSuffix(draft.name[1:], partSuffix)))
+		}
+	}
 }
 
 // openShared opens a bucket or folder that the operator named, and so trusts its address.
@@ -116,7 +135,11 @@ type Draft struct {
 
 // Create starts a file, which replaces any other with its key when it is committed.
 func (o *Own) Create(ctx context.Context, key string) (*Draft, error) {
-	p, err := o.disk.begin(ctx, key)
+	name := key
+	if o.shared() {
+		name = path.Join(draftsFolder, rand.Text())
+	}
+	p, err := o.disk.begin(ctx, name)
 	if err != nil {
 		return nil, fmt.Errorf("create %s: %w", key, err)
 	}
@@ -135,10 +158,10 @@ func (d *Draft) Commit() (File, error) {
 	defer d.Abort()
 	file := d.File()
 	var err error
-	if d.own.files == ownShelf(d.own.disk) {
+	if !d.own.shared() {
 		err = d.part.commit(true)
-	} else {
-		err = d.own.files.put(d.ctx, d.own.name(d.key), file, true)
+	} else if err = d.own.files.put(d.ctx, d.own.name(d.key), file, true); err != nil && !Permanent(err) {
+		err = model.Unavailable(err)
 	}
 	if err != nil {
 		return File{}, fmt.Errorf("store %s: %w", d.key, err)

@@ -15,13 +15,15 @@ import (
 // pageError costs a page, where any other error stops the run.
 type pageError struct{ error }
 
+func (e pageError) Unwrap() error { return e.error }
+
 var errDuplicate = errors.New("redirected to a page already seen")
 
 // apply brings one attempt's result into the run's state.
 func (c *crawler) apply(ctx context.Context, r *result) error {
 	c.queue.release(r.task)
 	c.counters.Bytes += int64(r.bytes)
-	if err := errors.Join(r.err, r.lostFile); err != nil && store.DiskFull(err) {
+	if err := errors.Join(r.err, r.lostFile); outage(err) {
 		return err
 	}
 	if r.again {
@@ -32,7 +34,7 @@ func (c *crawler) apply(ctx context.Context, r *result) error {
 	before := c.counters.Items
 	if r.err == nil {
 		err := c.takePage(ctx, r)
-		if lost, ok := errors.AsType[pageError](err); ok {
+		if lost, ok := errors.AsType[pageError](err); ok && !outage(err) && ctx.Err() == nil {
 			r.err = lost.error
 		} else if err != nil {
 			return err
@@ -142,8 +144,9 @@ func (c *crawler) takeItems(ctx context.Context, items []model.Item) error {
 	return nil
 }
 
+// itemsLeft never cuts a page of a frontier's reader, for another run could only read it whole.
 func (c *crawler) itemsLeft() int64 {
-	if c.settings.MaxItems == 0 || c.progress.Ending != nil {
+	if c.settings.MaxItems == 0 || c.progress.Ending != nil || c.progress.Consumed {
 		return 1 << 62
 	}
 	return c.settings.MaxItems - c.counters.Items
@@ -185,6 +188,12 @@ func (c *crawler) record(r *result, items int) {
 		URL: model.WithoutPassword(request.URL), Method: request.Method, Page: request.Page, Referrer: model.WithoutPassword(request.Referrer),
 		Status: r.status, Bytes: r.bytes, Took: r.took, Attempts: r.task.attempts, Items: items,
 	}
+	if r.err != nil && items > 0 {
+		// A page that gave items and lost a file must not be read again, unless a user asks.
+		c.acknowledge(request, nil)
+		request = new(*request)
+		request.Receipt = ""
+	}
 	var failure error
 	switch {
 	case r.err == nil:
@@ -206,10 +215,7 @@ func (c *crawler) record(r *result, items int) {
 		c.noteFailure(*request, visit)
 	}
 	c.saver.next.Visits = append(c.saver.next.Visits, visit)
-	// A link whose items were cut off goes back to its frontier.
-	if c.progress.Cut != "max_items" {
-		c.acknowledge(request, failure)
-	}
+	c.acknowledge(request, failure)
 }
 
 // noteGap remembers a missing page that would have led to others, or else the first of all.

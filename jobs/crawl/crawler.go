@@ -83,7 +83,7 @@ func (c *crawler) work(held, ordered context.Context) error {
 	if err == nil && c.progress.Ending == nil {
 		err = c.crawl(ordered)
 	}
-	if errors.Is(context.Cause(ordered), errCancelled) && !c.saver.broken() {
+	if errors.Is(context.Cause(ordered), errCancelled) && !c.saver.broken() && !outage(err) {
 		c.progress.Ending, ordered, err = &cancelled, held, nil
 	}
 	if end, ok := errors.AsType[*ending](err); ok && ordered.Err() == nil {
@@ -113,6 +113,10 @@ func (c *crawler) open(ctx context.Context) (err error) {
 		return &crashed
 	}
 	if c.program, c.reach, err = c.engine.load(ctx, c.run, func(line string) { c.log.add(levelInfo, line) }); err != nil {
+		if resumed && c.run.Origin == model.FromCommandLine && c.run.Control != model.ControlCancel {
+			// A secret that is missing from this shell must not cost the run.
+			return err
+		}
 		return endIfRefused(err, model.ReasonDefinition)
 	}
 	c.log.secrets = c.reach.secrets
@@ -167,7 +171,7 @@ func (c *crawler) openStages(ctx context.Context) (err error) {
 	})
 	if err != nil {
 		c.stages = nil
-		return failed(model.ReasonPipeline, err)
+		return endUnlessOutage(err, model.ReasonPipeline)
 	}
 	return nil
 }
@@ -176,7 +180,7 @@ func (c *crawler) openStages(ctx context.Context) (err error) {
 func (c *crawler) startUp(ctx context.Context) error {
 	changed, err := c.stages.Startup(ctx)
 	if err != nil {
-		return failed(model.ReasonPipeline, err)
+		return endUnlessOutage(err, model.ReasonPipeline)
 	}
 	if changed == c.def {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/store"
 )
 
 // maxCrashes is how often a run may lose its worker without finishing a page.
@@ -33,6 +34,20 @@ var (
 
 func failed(reason string, cause error) *ending {
 	return &ending{model.Failed, reason, cause.Error()}
+}
+
+// outage reports whether err comes from Trawl's own disk, database or bucket. That stops
+// the run at its last checkpoint, and is never the fault of a page or of the spider.
+func outage(err error) bool {
+	return err != nil && (store.DiskFull(err) || store.Outage(err) || errors.Is(err, model.ErrUnavailable))
+}
+
+// endUnlessOutage ends the run for an error, unless waiting will mend it.
+func endUnlessOutage(err error, reason string) error {
+	if outage(err) {
+		return err
+	}
+	return failed(reason, err)
 }
 
 // endIfRefused ends the run for an error that a later worker would meet too.

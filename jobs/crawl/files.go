@@ -108,8 +108,12 @@ func (d *downloads) save(ctx context.Context, url, name string) (model.File, err
 		if err != nil {
 			return err
 		}
+		defer draft.Abort()
 		if _, err := io.Copy(draft, body); err != nil {
-			draft.Abort()
+			return err
+		}
+		// A worker that froze during a long download must not replace its successor's file.
+		if _, err := d.store.Order(ctx, d.lease); err != nil {
 			return err
 		}
 		saved, err = draft.Commit()

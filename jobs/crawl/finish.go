@@ -53,6 +53,9 @@ func (c *crawler) finishStages(ctx context.Context, outcome *model.Run, end *end
 	if saveErr != nil || ctx.Err() != nil {
 		return errors.Join(saveErr, context.Cause(ctx))
 	}
+	if outage(err) {
+		return err
+	}
 	outcome.Report, outcome.Drift = verdict.Report, verdict.Drift
 	outcome.Incomplete = verdict.Incomplete
 	good := end.Status == model.Succeeded || end.Status == model.Partial
@@ -109,8 +112,7 @@ func (c *crawler) suspend(ctx context.Context, err, order error) error {
 	case errors.Is(err, model.ErrLeaseLost) || errors.Is(order, model.ErrLeaseLost):
 		return model.ErrLeaseLost
 	case store.DiskFull(err):
-		outcome.Status, outcome.Reason = model.Queued, model.ReasonDiskFull
-		outcome.Message = "The disk is full. The run goes on from its last checkpoint once there is room."
+		outcome.AwaitRoom()
 	case errors.Is(order, errPaused):
 		outcome.Status, outcome.Reason, outcome.Message = model.Paused, model.ReasonPaused, "Paused at its last checkpoint."
 	case order != nil:
@@ -118,11 +120,24 @@ func (c *crawler) suspend(ctx context.Context, err, order error) error {
 		outcome.Status, outcome.Reason = model.Queued, model.ReasonInterrupted
 		outcome.Message = "Interrupted. The run can go on from its last checkpoint."
 	default:
-		c.log.add(levelError, "Stopped: "+err.Error())
-		return errors.Join(errors.New(c.log.clean(err.Error())), c.store.AppendLog(ctx, outcome.ID, c.log.take()))
+		return c.abandon(ctx, err)
 	}
 	if releaseErr := c.store.Release(ctx, c.lease, &outcome, nil); releaseErr != nil {
 		return errors.Join(err, releaseErr)
 	}
 	return nil
+}
+
+// abandon leaves a run that met an error to be claimed when its lease lapses.
+func (c *crawler) abandon(ctx context.Context, err error) error {
+	cause := c.log.clean(err.Error())
+	c.log.add(levelError, "Stopped: "+cause)
+	// A database that is away takes no note, and the error says so already.
+	_ = c.store.Fenced(ctx, c.lease, func(tx *store.Store) error {
+		if logErr := tx.AppendLog(ctx, c.run.ID, c.log.take()); logErr != nil || !outage(err) {
+			return logErr
+		}
+		return tx.Stall(ctx, c.lease, "Waiting to go on from its last checkpoint: "+cause)
+	})
+	return errors.New(cause)
 }

@@ -8,6 +8,7 @@ import (
 
 	"trawl.example/trawl/jobs/frontier"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/store"
 )
 
 const (
@@ -26,7 +27,7 @@ func (c *crawler) openFrontier(ctx context.Context) (err error) {
 		Dial: c.reach.guard.DialContext, Secrets: c.reach.secrets, Warn: func(line string) { c.log.add(levelWarning, line) },
 	})
 	// A run that has begun waits for a remote frontier to come back; a new one has nothing to lose.
-	if _, resumed := c.saver.states[enginePart]; err != nil && !resumed && ctx.Err() == nil && !errors.Is(err, model.ErrLeaseLost) {
+	if _, resumed := c.saver.states[enginePart]; err != nil && !resumed && ctx.Err() == nil && !errors.Is(err, model.ErrLeaseLost) && !store.Outage(err) {
 		return failed(reasonFrontier, err)
 	}
 	return endIfRefused(err, reasonFrontier)

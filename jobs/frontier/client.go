@@ -116,7 +116,7 @@ func (c *client) delete(ctx context.Context, slot string, ids []string) error {
 func call[Line any](ctx context.Context, c *client, method, path string, body []byte) ([]Line, error) {
 	lines, err := backoff.Retry(ctx, func() (lines []Line, err error) {
 		answer, err := c.send(ctx, method, path, body)
-		if errors.Is(err, model.ErrBadInput) || errors.Is(err, model.ErrNotFound) {
+		if refused(err) {
 			return nil, backoff.Permanent(err)
 		}
 		for decoder := json.NewDecoder(bytes.NewReader(answer)); err == nil && decoder.More(); {
@@ -128,10 +128,17 @@ func call[Line any](ctx context.Context, c *client, method, path string, body []
 		}
 		return lines, err
 	}, backoff.WithMaxTries(requestTries))
+	if err != nil && !refused(err) {
+		err = model.Unavailable(err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the remote frontier at %s: %w", c.host, err)
 	}
 	return lines, nil
+}
+
+func refused(err error) bool {
+	return errors.Is(err, model.ErrBadInput) || errors.Is(err, model.ErrNotFound)
 }
 
 func (c *client) send(ctx context.Context, method, path string, body []byte) ([]byte, error) {

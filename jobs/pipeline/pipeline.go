@@ -30,8 +30,8 @@ type Config struct {
 }
 
 // Pipeline is the chains of one run. One goroutine calls its methods, and may checkpoint between
-// any two calls. A page's chain is never cancelled half way, which would leave a script's state
-// ahead of the page; the limits on scripts bound the wait.
+// any two calls. If its context cuts a page's chain short, a script's state may be ahead
+// of the page, and must not be saved for a resume.
 type Pipeline struct {
 	plan   *Plan
 	config Config
@@ -142,7 +142,7 @@ func (p *Pipeline) Tasks(ctx context.Context, tasks []model.Request) (_ []model.
 		if len(tasks) == 0 {
 			break
 		}
-		tasks, err = apply(s, tasks[0].Referrer, tasks, func() ([]model.Request, error) { return s.tasks(context.WithoutCancel(ctx), tasks) })
+		tasks, err = apply(ctx, s, tasks[0].Referrer, tasks, func() ([]model.Request, error) { return s.tasks(ctx, tasks) })
 	}
 	return tasks, err
 }
@@ -150,7 +150,7 @@ func (p *Pipeline) Tasks(ctx context.Context, tasks []model.Request) (_ []model.
 // Items runs a page's items through the items chain, and counts them in the report.
 // With an error it gives none, and no stage remembers their keys.
 func (p *Pipeline) Items(ctx context.Context, items []model.Item) ([]model.Item, error) {
-	return p.itemsFrom(context.WithoutCancel(ctx), 0, hideSecrets(p.config.Targets.Secrets, items))
+	return p.itemsFrom(ctx, 0, hideSecrets(p.config.Targets.Secrets, items))
 }
 
 func (p *Pipeline) itemsFrom(ctx context.Context, first int, items []model.Item) (_ []model.Item, err error) {

@@ -73,12 +73,15 @@ func (p *page) succeed(out []model.Item) error {
 }
 
 // apply runs one of a stage's hooks, and counts what went in and came out.
-func apply[T any](s *stage, url string, in []T, work func() ([]T, error)) ([]T, error) {
+func apply[T any](ctx context.Context, s *stage, url string, in []T, work func() ([]T, error)) ([]T, error) {
 	if s.Off {
 		return in, nil
 	}
 	s.Report.In += int64(len(in))
 	out, err := work()
+	if err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	if err != nil {
 		if err = s.failed(url, err); err != nil {
 			return nil, err
@@ -144,7 +147,7 @@ func (s *stage) applyToItems(ctx context.Context, p *page, items []model.Item) (
 	if len(items) == 0 {
 		return nil, nil
 	}
-	return apply(s, items[0].URL, items, func() ([]model.Item, error) { return s.items(ctx, p, items) })
+	return apply(ctx, s, items[0].URL, items, func() ([]model.Item, error) { return s.items(ctx, p, items) })
 }
 
 // applyToHeld takes held items through the stages that neither keep state nor call a script's function.

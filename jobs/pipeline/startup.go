@@ -26,7 +26,7 @@ func (p *Pipeline) Startup(ctx context.Context) (*model.Definition, error) {
 		if p.state.StartedUp && s.Use == useScript {
 			continue
 		}
-		spiders, err = apply(s, "", spiders, func() ([]model.Object, error) {
+		spiders, err = apply(ctx, s, "", spiders, func() ([]model.Object, error) {
 			spider, err := s.spider(ctx, spiders[0])
 			return []model.Object{spider}, err
 		})

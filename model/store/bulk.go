@@ -26,7 +26,7 @@ func (s *Store) execBulk(ctx context.Context, head, tail string, lead []any, wid
 			query = s.rebind(head + row + strings.Repeat(","+row, rows-1) + tail)
 		}
 		if _, err := s.writer.Statement.ConnPool.ExecContext(ctx, query, append(args, values[:rows*width]...)...); err != nil {
-			return err
+			return markOutage(err)
 		}
 		values = values[rows*width:]
 	}

@@ -64,7 +64,7 @@ func (s *Store) LookupKey(ctx context.Context, runID int64, space string, key Ke
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, false, nil
 	}
-	return value, err == nil, err
+	return value, err == nil, markOutage(err)
 }
 
 // Keys yields a space's committed entries in key order, after the given key.
@@ -106,5 +106,5 @@ func (s *Store) keysAfter(ctx context.Context, runID int64, space string, after 
 		}
 		entries = append(entries, KeyValue{Key(key), value})
 	}
-	return entries, rows.Err()
+	return entries, markOutage(rows.Err())
 }

@@ -43,6 +43,14 @@ func (s *Store) ExpireLease(ctx context.Context, runID int64) error {
 	return s.write(ctx).Model(&model.Run{ID: runID}).Update("lease_until", now().Add(-time.Second)).Error
 }
 
+// Stall says what a run waits for when its worker, alive, has had to leave it. The run is
+// claimed again when its lease lapses, which then does not count as a crash.
+func (s *Store) Stall(ctx context.Context, lease Lease, message string) error {
+	// A cancelled run must end, even if what it waits for never comes back.
+	return s.leased(s.write(ctx), lease).Where("control <> ?", model.ControlCancel).
+		Updates(map[string]any{"crashes": gorm.Expr("crashes - 1"), "message": Storable(message)}).Error
+}
+
 func (s *Store) leased(db *gorm.DB, lease Lease) *gorm.DB {
 	return db.Model(&model.Run{}).Where("id = ? AND lease_token = ? AND status = ?", lease.RunID, lease.Token, model.Running)
 }
@@ -86,6 +94,9 @@ func (s *Store) Release(ctx context.Context, lease Lease, run *model.Run, then f
 		run.EndedAt, run.Pending = new(now()), 0
 	}
 	return s.Fenced(ctx, lease, func(tx *Store) error {
+		if err := tx.yieldToCancel(ctx, lease, run); err != nil {
+			return err
+		}
 		columns := []string{"status", "reason", "message", "complete", "incomplete", "drift", "lease_until"}
 		if run.Status != model.Queued {
 			// An interrupted run keeps its order for the next worker.
@@ -102,4 +113,16 @@ func (s *Store) Release(ctx context.Context, lease Lease, run *model.Run, then f
 		}
 		return then(tx)
 	})
+}
+
+// yieldToCancel leaves a run queued for its cancel, if that came while the run was pausing.
+func (s *Store) yieldToCancel(ctx context.Context, lease Lease, run *model.Run) error {
+	if run.Status != model.Paused {
+		return nil
+	}
+	order, err := s.Order(ctx, lease)
+	if order == model.ControlCancel {
+		run.Status, run.Reason, run.Message = model.Queued, "", ""
+	}
+	return err
 }

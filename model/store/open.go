@@ -91,7 +91,7 @@ func (s *Store) openPostgres(ctx context.Context, uri string) error {
 		return err
 	}
 	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(prepareSession))
-	if s.writer, err = s.connect(postgres.New(postgres.Config{Conn: pool}), 16); err != nil {
+	if s.writer, err = s.connect(postgresDialect{postgres.Dialector{Config: &postgres.Config{Conn: pool}}}, 16); err != nil {
 		return err
 	}
 	s.reader = s.writer

@@ -94,7 +94,7 @@ func (s *Store) PendingAfter(ctx context.Context, runID int64, after Place, limi
 		}
 		loaded = append(loaded, p)
 	}
-	return loaded, rows.Err()
+	return loaded, markOutage(rows.Err())
 }
 
 // FailedRequests gives up to limit of a run's lost pages, after the one with the given ID.

@@ -6,10 +6,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"syscall"
 	"time"
 
-	"github.com/mattn/go-sqlite3"
 	"gorm.io/gorm"
 
 	"trawl.example/trawl/model"
@@ -56,13 +54,6 @@ func (s *Store) Transact(ctx context.Context, work func(tx *Store) error) error 
 func (s *Store) Tx() *sql.Tx {
 	tx, _ := s.writer.Statement.ConnPool.(*sql.Tx)
 	return tx
-}
-
-// DiskFull reports whether err comes from a disk without room.
-func DiskFull(err error) bool {
-	failure, _ := errors.AsType[sqlite3.Error](err)
-	return failure.Code == sqlite3.ErrFull || failure.SystemErrno == syscall.ENOSPC ||
-		errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 func now() time.Time { return time.Now().UTC() }

@@ -66,10 +66,14 @@ func (r *Rig) Queue(source string, change ...func(*model.Run)) *model.Run {
 // Claim takes a queued run, or one whose worker is taken for dead.
 func (r *Rig) Claim(id int64) store.Lease {
 	r.tb.Helper()
-	if err := r.Store.ExpireLease(r.tb.Context(), id); err != nil {
-		r.tb.Fatal(err)
-	}
-	lease, err := r.Store.Claim(r.tb.Context(), id, "test")
+	var lease store.Lease
+	// In one transaction, so that a live worker cannot renew its lease in between.
+	err := r.Store.Transact(r.tb.Context(), func(tx *store.Store) (err error) {
+		if err = tx.ExpireLease(r.tb.Context(), id); err == nil {
+			lease, err = tx.Claim(r.tb.Context(), id, "test")
+		}
+		return err
+	})
 	if err != nil {
 		r.tb.Fatal(err)
 	}
