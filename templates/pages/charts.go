@@ -88,12 +88,12 @@ func fillRateOf(name string, shares map[int64]float64, history []model.HistoryPo
 	return rate
 }
 
-// rateLine turns running totals into rates. A sample holds the totals at the end of its second.
+// rateLine turns running totals into rates. A sample holds the totals at the end of its second, counted from 1.
 func rateLine(name string, tone ui.Tone, samples []model.Sample, total func(model.Sample) int64) chart.Line {
-	line, before := chart.Line{Name: name, Tone: tone}, model.Sample{Second: -1}
+	line, before := chart.Line{Name: name, Tone: tone}, model.Sample{}
 	for _, sample := range samples {
-		rate := float64(total(sample)-total(before)) / float64(sample.Second-before.Second)
-		line.Points, before = append(line.Points, chart.Point{X: float64(sample.Second + 1), Y: max(rate, 0)}), sample
+		rate := float64(total(sample)-total(before)) / float64(max(1, sample.Second-before.Second))
+		line.Points, before = append(line.Points, chart.Point{X: float64(sample.Second), Y: max(rate, 0)}), sample
 	}
 	return line
 }
@@ -105,7 +105,7 @@ func rateCharts(run *model.Run, samples []model.Sample) []chart.Lines {
 	}
 	// The last second is not whole, and would look like a fall.
 	samples = samples[:len(samples)-1]
-	seconds := samples[len(samples)-1].Second + 1
+	seconds := samples[len(samples)-1].Second
 	pages := chart.Lines{Label: "Pages a second", Right: float64(seconds), From: "Start", To: ui.Span(time.Duration(seconds) * time.Second)}
 	items := pages
 	pages.Lines = []chart.Line{rateLine("Pages", ui.Info, samples, func(s model.Sample) int64 { return s.Pages })}
