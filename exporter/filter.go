@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"go.starlark.net/starlark"
 
@@ -12,35 +11,18 @@ import (
 	"trawl.example/trawl/model"
 )
 
-// A runaway expression takes its whole limit of steps on every item. Once slow
-// failures have wasted this much time, it is no longer asked.
-const (
-	slowFailure = 20 * time.Millisecond
-	mostWasted  = 10 * time.Second
-)
-
-// question is a user's expression, as one goroutine asks it of item after item.
+// question is a user's expression, which names its key when it fails.
 type question struct {
-	key    string
-	expr   *script.Func
-	wasted time.Duration
-	last   error
+	key  string
+	expr *script.Func
 }
 
-func (q *question) ask(ctx context.Context, args ...starlark.Value) (bool, error) {
-	if q.wasted >= mostWasted {
-		return false, q.last
-	}
-	start := time.Now()
+func (q question) ask(ctx context.Context, args ...starlark.Value) (bool, error) {
 	yes, err := q.expr.Test(ctx, args...)
-	if err == nil {
-		return yes, nil
+	if err != nil {
+		return false, fmt.Errorf("%s: %w", q.key, err)
 	}
-	if took := time.Since(start); took > slowFailure {
-		q.wasted += took
-	}
-	q.last = fmt.Errorf("%s: %w", q.key, err)
-	return false, q.last
+	return yes, nil
 }
 
 func itemValue(record model.Record) starlark.Value { return script.FromValue(record.Item().Fields) }

@@ -10,15 +10,16 @@ import (
 
 // Func is an expression or a function of the script. It is safe for concurrent use.
 type Func struct {
-	module *Module
-	fn     starlark.Value
-	used   []string
-	filter bool
+	module   *Module
+	fn       starlark.Value
+	used     []string
+	filter   bool
+	patience patience
 }
 
 // Call runs the function within the limits. Its errors give the script's line.
 func (f *Func) Call(ctx context.Context, args ...starlark.Value) (result starlark.Value, err error) {
-	err = f.module.run(ctx, f.filter, func(thread *starlark.Thread) error {
+	err = f.module.run(ctx, f, func(thread *starlark.Thread) error {
 		result, err = starlark.Call(thread, f.fn, args, nil)
 		return err
 	})
@@ -40,9 +41,9 @@ func (f *Func) Uses(name string) bool { return slices.Contains(f.used, name) }
 // Context gives a built-in function the context of the call that reached it.
 func Context(thread *starlark.Thread) context.Context { return callOf(thread).ctx }
 
-func (m *Module) run(ctx context.Context, filter bool, body func(*starlark.Thread) error) (err error) {
+func (m *Module) run(ctx context.Context, f *Func, body func(*starlark.Thread) error) (err error) {
 	c := m.calls.Get().(*call)
-	c.begin(ctx, filter)
+	c.begin(ctx, f)
 	defer func() {
 		// A fault in a built-in function fails one call, not the server and its other runs.
 		if fault := recover(); fault != nil {

@@ -29,9 +29,7 @@ const (
 )
 
 var (
-	errSteps   = fmt.Errorf("stopped after %d million steps; look for a loop that never ends", maxSteps/1_000_000)
 	errMemory  = fmt.Errorf("stopped for needing over %d MiB of memory; look for a list or text that grows without end", maxMemory>>20)
-	errTime    = fmt.Errorf("stopped after %.0f seconds; look for a loop that never ends", maxTime.Seconds())
 	errDepth   = fmt.Errorf("stopped at %d nested calls; look for a function that calls itself without end", maxCallDepth)
 	errNesting = fmt.Errorf("a value contains itself or nests over %d deep", maxNesting)
 	errBigInt  = fmt.Errorf("a whole number may have at most %d bits", maxIntBits)
@@ -47,9 +45,10 @@ type call struct {
 }
 
 type account struct {
-	ctx     context.Context
-	filter  bool
-	stopped error
+	ctx      context.Context
+	patience *patience
+	filter   bool
+	stopped  error
 	// started is set at the first tick, which most calls never reach.
 	started  time.Time
 	lastTick uint64
@@ -73,13 +72,14 @@ func newCall(m *Module) *call {
 
 func callOf(thread *starlark.Thread) *call { return thread.Local(callKey).(*call) }
 
-func (c *call) begin(ctx context.Context, filter bool) {
-	c.ctx, c.filter, c.allowance = ctx, filter, lightMemory
+func (c *call) begin(ctx context.Context, f *Func) {
+	c.ctx, c.patience, c.filter, c.allowance = ctx, &f.patience, f.filter, lightMemory
 	c.thread.Steps = 0
 	c.thread.SetMaxExecutionSteps(stepsPerTick)
 }
 
 func (c *call) end() {
+	c.patience.learn(c)
 	if c.heavy {
 		<-c.module.heavy
 	}
@@ -105,13 +105,11 @@ func (c *call) tick() error {
 	if c.started.IsZero() {
 		c.started = time.Now()
 	}
-	switch {
-	case c.ctx.Err() != nil:
+	if c.ctx.Err() != nil {
 		return context.Cause(c.ctx)
-	case c.thread.Steps > maxSteps:
-		return errSteps
-	case time.Since(c.started) > maxTime:
-		return errTime
+	}
+	if err := c.patience.check(c.thread.Steps, time.Since(c.started)); err != nil {
+		return err
 	}
 	// Steps past the tick were added for work on large values, whose memory was charged then.
 	if c.allowance -= int(min(steps, stepsPerTick)) * allocationPerStep; c.allowance < 0 {

@@ -33,7 +33,7 @@ func builtin(run func(*starlark.Thread, starlark.Tuple) error) starlark.Value {
 
 func TestRunawayScriptsAreStopped(t *testing.T) {
 	emit := builtin(func(thread *starlark.Thread, args starlark.Tuple) error { return script.Keep(thread, args[0]) })
-	const memory, steps = "MiB of memory", "million steps"
+	const memory, steps = "MiB of memory", "50,000,000 steps"
 	for body, want := range map[string]string{
 		"while True: log()":                       steps,
 		"def g(): g()\ng()":                       "1000 nested calls",
@@ -186,5 +186,24 @@ func BenchmarkRunaway(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestAFunctionThatKeepsRunningAwayIsStoppedSooner(t *testing.T) {
+	module, _ := script.Compile("def f(lines):\n while lines != 0:\n  log()\n  lines -= 1", script.Env{})
+	f, err := module.Func("f", 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A log line counts as 1,000 steps.
+	good, endless := starlark.MakeInt(200), starlark.MakeInt(-1)
+	for i := range 30 {
+		if _, err := f.Call(t.Context(), good); err != nil {
+			t.Fatalf("a good call failed after %d runaways: %v", i, err)
+		}
+		_, err = f.Call(t.Context(), endless)
+	}
+	if err == nil || !strings.Contains(err.Error(), "a limit that shrinks") || strings.Contains(err.Error(), "50,000,000") {
+		t.Errorf("the last runaway gave %v", err)
 	}
 }

@@ -98,7 +98,7 @@ func (m *Module) execute(file *syntax.File, known func(string) bool) (globals st
 	if err != nil {
 		return nil, err
 	}
-	err = m.run(context.Background(), false, func(thread *starlark.Thread) error {
+	err = m.run(context.Background(), new(Func), func(thread *starlark.Thread) error {
 		globals, err = program.Init(thread, m.scope)
 		return err
 	})
