@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"trawl.example/trawl/model"
 )
 
 var (
@@ -52,7 +54,7 @@ func (p phrase) withClock(day time.Time, home *time.Location) (time.Time, error)
 }
 
 func onDay(day time.Time, clock time.Duration, zone *time.Location) time.Time {
-	return time.Date(day.Year(), day.Month(), day.Day(), 0, 0, int(clock/time.Second), int(clock%time.Second), zone)
+	return model.InZone(time.Date(day.Year(), day.Month(), day.Day(), 0, 0, 0, 0, time.UTC).Add(clock), zone)
 }
 
 // isClock tells a time from a room number or a price, by its colon or the words beside it.

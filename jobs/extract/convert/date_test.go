@@ -181,3 +181,18 @@ func FuzzDate(f *testing.F) {
 		}
 	})
 }
+
+func TestAnHourThatTheZoneSkipsOrRepeatsKeepsItsDigits(t *testing.T) {
+	for want, zone := range map[string]string{
+		"2026-03-08T02:30:00-06:00": "America/Chicago",
+		"2026-11-01T01:30:00-06:00": "America/Chicago",
+		"2026-09-06T00:00:00-04:00": "America/Santiago",
+	} {
+		for _, format := range []string{"", "%Y-%m-%dT%H:%M"} {
+			got, err := NewLocale("", "", mustZone(t, zone)).DateTime(want[:len("2026-03-08T02:30")], format)
+			if err != nil || got.Format(time.RFC3339) != want {
+				t.Errorf("with the format %q: got %v, %v; want %s", format, got, err, want)
+			}
+		}
+	}
+}

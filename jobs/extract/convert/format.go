@@ -8,10 +8,13 @@ import (
 	"time"
 
 	"github.com/itchyny/timefmt-go"
+
+	"trawl.example/trawl/model"
 )
 
 var (
 	directive = lazyPattern(`%-?(:*.?)`)
+	hasZone   = lazyPattern(`%:*[zZs+]`)
 	hasYear   = lazyPattern(`%[YyGgsFDxcv+]`)
 	word      = lazyPattern(`(?i)[ap]\.m\.|\pL+`)
 )
@@ -35,16 +38,25 @@ func (l Locale) formatted(text, format string) (time.Time, error) {
 	if !hasYear().MatchString(layout) {
 		return time.Time{}, errNoYear
 	}
-	moment, err := timefmt.ParseInLocation(text, layout, l.location())
+	// Digits without a zone are read as UTC, because the spider's zone may skip their hour.
+	zone := time.UTC
+	zoned := hasZone().MatchString(layout)
+	if zoned {
+		zone = l.location()
+	}
+	moment, err := timefmt.ParseInLocation(text, layout, zone)
 	if err != nil {
 		text = inEnglish(text, layout)
-		moment, err = timefmt.ParseInLocation(text, layout, l.location())
+		moment, err = timefmt.ParseInLocation(text, layout, zone)
 	}
 	if err != nil {
 		return time.Time{}, fmt.Errorf("does not fit the format %s", format)
 	}
 	if err := checkParsed(moment, text, layout); err != nil {
 		return time.Time{}, err
+	}
+	if !zoned {
+		return model.InZone(moment, l.location()), nil
 	}
 	if strings.Contains(layout, "%Z") && !strings.Contains(layout, "%z") {
 		return l.inNamedZone(moment)
@@ -59,7 +71,7 @@ func (l Locale) inNamedZone(moment time.Time) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	return time.Date(moment.Year(), moment.Month(), moment.Day(), moment.Hour(), moment.Minute(), moment.Second(), moment.Nanosecond(), zone), nil
+	return model.InZone(moment, zone), nil
 }
 
 // checkParsed catches what strptime lets by: a wrong weekday, and 30 February rolled into March.

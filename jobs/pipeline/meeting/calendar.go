@@ -59,8 +59,8 @@ func setTimes(entry *ics.VEvent, event Dated, fields model.Object) {
 	entry.SetDtStampTime(updated)
 	if fields.Get("all_day") == true {
 		// The end of an all-day event is the day after its last.
-		first := digits(event.Start).Truncate(day)
-		days := max(1, (digits(event.End).Sub(first)+day-1)/day)
+		first := model.WallClock(event.Start).Truncate(day)
+		days := max(1, (model.WallClock(event.End).Sub(first)+day-1)/day)
 		entry.SetAllDayStartAt(first)
 		entry.SetAllDayEndAt(first.Add(days * day))
 		return

@@ -3,6 +3,8 @@ package meeting
 import (
 	"strings"
 	"time"
+
+	"trawl.example/trawl/model"
 )
 
 const (
@@ -20,7 +22,7 @@ func ParseTime(value any, zone *time.Location) (time.Time, bool) {
 		return t, false
 	}
 	// Asking the zone about a skipped hour would move its digits.
-	if local := localise(t, zone); !zoned || local.Equal(t) {
+	if local := model.InZone(t, zone); !zoned || local.Equal(t) {
 		return local, true
 	}
 	return t.In(zone), true
@@ -35,31 +37,6 @@ func parseTime(value any) (t time.Time, zoned, ok bool) {
 		}
 	}
 	return t, false, false
-}
-
-// digits gives a time's wall clock as UTC, where adding hours ignores daylight saving.
-func digits(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.Add(time.Duration(offset) * time.Second).UTC()
-}
-
-// localise reads a time's wall clock in the zone. An hour that is skipped or repeated keeps
-// its digits and takes the standard offset, which time.Date does not promise.
-func localise(t time.Time, zone *time.Location) time.Time {
-	wall := digits(t)
-	offsetAt := func(t time.Time) int {
-		_, offset := t.In(zone).Zone()
-		return offset
-	}
-	with := func(offset int) time.Time {
-		return wall.Add(-time.Duration(offset) * time.Second).In(time.FixedZone("", offset))
-	}
-	before, after := offsetAt(wall.Add(-day)), offsetAt(wall.Add(day))
-	standard, summer := min(before, after), max(before, after)
-	if offsetAt(with(standard)) != standard && offsetAt(with(summer)) == summer {
-		return with(summer)
-	}
-	return with(standard)
 }
 
 // IsTime reports whether ParseTime can read the value.

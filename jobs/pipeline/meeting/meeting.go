@@ -88,7 +88,7 @@ func (s Source) withTimes(m model.Object, start time.Time) model.Object {
 		return m // validation shows the text that could not be read
 	}
 	if !given || end.Sub(start) < time.Minute {
-		end = localise(likelyEnd(start, end, m.Get("all_day") == true), s.Zone)
+		end = model.InZone(likelyEnd(start, end, m.Get("all_day") == true), s.Zone)
 	}
 	layout := wallLayout
 	if _, zoned, _ := parseTime(m.Get("start")); zoned {
@@ -99,7 +99,7 @@ func (s Source) withTimes(m model.Object, start time.Time) model.Object {
 
 // likelyEnd gives the wall clock that stands in for an end that is absent or not after the start.
 func likelyEnd(start, end time.Time, allDay bool) time.Time {
-	start, nextDay := digits(start), digits(end).Add(day)
+	start, nextDay := model.WallClock(start), model.WallClock(end).Add(day)
 	switch {
 	case allDay:
 		return start.Truncate(day).Add(day)
