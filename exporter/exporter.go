@@ -41,11 +41,15 @@ func (c Config) logFor(f *feed, level, text string, args ...any) {
 	}
 }
 
-// Preflight refuses a run whose first file exists already and may not be replaced.
+// Preflight refuses a run whose first file exists already and may not be replaced, with
+// model.ErrConflict, and a command-line run with a folder that it cannot write in.
 // A storage that does not answer is no clash: it may be back when a batch closes.
 func (p *Plan) Preflight(ctx context.Context, c Config) error {
 	if problems := p.sharedNames(c.Targets.Folder); len(problems) > 0 {
 		return model.Refuse(model.ErrConflict, "%s", problems[0].Message)
+	}
+	if err := p.checkFolders(ctx, c); err != nil {
+		return err
 	}
 	look, cancel := context.WithTimeout(ctx, lookTime)
 	defer cancel()
@@ -63,6 +67,19 @@ func (p *Plan) Preflight(ctx context.Context, c Config) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// checkFolders spares a command a crawl that it could not deliver. A server's run goes ahead:
+// its data may be gone tomorrow, and its batches can be delivered again from the dashboard.
+func (p *Plan) checkFolders(ctx context.Context, c Config) error {
+	for i, f := range p.feeds {
+		if c.Run.Origin == model.FromCommandLine && f.target.named {
+			if err := c.Targets.CheckFolder(ctx, p.FirstURI(i)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (f *feed) clashAdvice() string {

@@ -27,6 +27,7 @@ const (
 	ReasonValidation  = "validation"
 	ReasonDefinition  = "definition"
 	ReasonFeedClash   = "feed_exists"
+	ReasonFeedFolder  = "feed_unwritable"
 	ReasonPipeline    = "pipeline"
 	ReasonCancelled   = "cancelled"
 	ReasonPaused      = "paused"

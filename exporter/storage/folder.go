@@ -44,7 +44,8 @@ func (f folder) enter(name string, create bool) (*os.Root, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	root, err := os.OpenRoot(top)
+	// With the separator, a file in the folder's place gives ENOTDIR, and not an error without a kind.
+	root, err := os.OpenRoot(top + string(filepath.Separator))
 	if err != nil || !create {
 		return root, inner, err
 	}
@@ -69,6 +70,23 @@ func (f folder) locate(name string) (top, inner string, err error) {
 		name = target
 	}
 	return filepath.Dir(name), filepath.Base(name), nil
+}
+
+// checkWritable looks at the nearest folder on the way to a file that exists. It creates nothing.
+func (f folder) checkWritable(name string) error {
+	top, inner, err := f.locate(filepath.FromSlash(name))
+	if err != nil {
+		return err
+	}
+	for dir := filepath.Dir(filepath.Join(top, inner)); ; dir = filepath.Dir(dir) {
+		err := mayWriteIn(dir)
+		if err == nil {
+			return nil
+		}
+		if !errors.Is(err, fs.ErrNotExist) || dir == filepath.Dir(dir) {
+			return &fs.PathError{Op: "cannot write in", Path: dir, Err: err}
+		}
+	}
 }
 
 // escaped words the refusal of an os.Root, which has no exported error.

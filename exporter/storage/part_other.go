@@ -9,3 +9,6 @@ func tryLock(*os.File) bool { return true }
 
 // Folders cannot be synced here.
 func syncFolder(*os.File) error { return nil }
+
+// Only writing would tell here.
+func mayWriteIn(string) error { return nil }

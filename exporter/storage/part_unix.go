@@ -20,3 +20,8 @@ func syncFolder(dir *os.File) error {
 	}
 	return nil
 }
+
+func mayWriteIn(dir string) error {
+	const writeAndSearch = 0o3
+	return syscall.Access(dir+"/", writeAndSearch)
+}

@@ -158,6 +158,19 @@ func (t Targets) Exists(ctx context.Context, uri string) (bool, error) {
 	return err == nil, err
 }
 
+// CheckFolder refuses a path whose folder can neither be written nor made. Any other URI passes.
+func (t Targets) CheckFolder(ctx context.Context, uri string) error {
+	if Scheme(uri) != "file" {
+		return nil
+	}
+	return t.with(ctx, uri, func(d destination, name string) error {
+		if local, ok := d.(folder); ok {
+			return local.checkWritable(name)
+		}
+		return nil // a secret held the scheme
+	})
+}
+
 // Probe tests that a file could be published at uri: it writes a small hidden file
 // beside that name, and removes it. To stdout and POST it sends no file.
 func (t Targets) Probe(ctx context.Context, uri string) error {

@@ -259,3 +259,12 @@ func TestServeIsTheDefaultAndPrintsTheSetupLink(t *testing.T) {
 		t.Errorf("want %s\nout: %s\nerr: %s", want, stdout, stderr)
 	}
 }
+
+func TestRunFetchesNothingForAFolderThatItCannotWrite(t *testing.T) {
+	s := newShell(t)
+	s.says(1, "run shop.yaml -O shop.yaml/new/out.jsonl", "failed (feed_unwritable)")
+	s.trawl(t.Context(), 0, "run shop.yaml -o new/folder/out.jsonl")
+	if got := s.read("new/folder/*"); got != threeItems {
+		t.Errorf("the new folder holds %q", got)
+	}
+}

@@ -74,6 +74,7 @@ func (c *crawler) takeLinks(ctx context.Context, r *result) error {
 	if !r.task.Request.Sitemap {
 		depth++
 	}
+	c.warnIfEndless(depth, r.url)
 	for i := range r.Links {
 		link := &r.Links[i]
 		link.Depth, link.Referrer = depth, r.url
@@ -89,6 +90,17 @@ func (c *crawler) takeLinks(ctx context.Context, r *result) error {
 		}
 	}
 	return nil
+}
+
+// warnIfEndless names the place where a crawl may have entered a calendar without end.
+// It cannot stop there, for a long listing looks the same.
+func (c *crawler) warnIfEndless(depth int, url string) {
+	const suspectDepth = 1000
+	if depth > suspectDepth && !c.warnedOfDepth && c.settings.MaxDepth == nil {
+		c.warnedOfDepth = true
+		c.log.add(levelWarning, fmt.Sprintf("%s is %d links from the start. If these links never end, "+
+			"set crawl.max_depth, or exclude them in their follow rule.", url, suspectDepth))
+	}
 }
 
 func (c *crawler) takeLink(ctx context.Context, link *model.Request, from string) error {

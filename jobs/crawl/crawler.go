@@ -38,6 +38,8 @@ type crawler struct {
 	began    time.Time
 	saver    saver
 	scratch  []byte
+
+	warnedOfDepth bool
 }
 
 // progress is the engine's own state in a checkpoint.
@@ -154,8 +156,10 @@ func (c *crawler) openFeeds(ctx context.Context) (err error) {
 	config := c.engine.feedConfig(c.run, c.reach)
 	config.Lease, config.Log = c.lease, c.log.add
 	if _, resumed := c.saver.states[enginePart]; !resumed && c.run.Control != model.ControlCancel {
-		if err := c.feeds.Preflight(ctx, config); err != nil {
+		if err := c.feeds.Preflight(ctx, config); errors.Is(err, model.ErrConflict) {
 			return failed(model.ReasonFeedClash, err)
+		} else if err != nil {
+			return failed(model.ReasonFeedFolder, err)
 		}
 	}
 	if c.exporter, err = c.feeds.Start(ctx, config); err == nil {

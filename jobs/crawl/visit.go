@@ -8,16 +8,25 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/model"
+)
+
+// Reading a page takes up to thirty times its size in memory, so large pages take turns.
+const (
+	largePage        = 2 << 20
+	largePagesAtOnce = 32 << 20
 )
 
 // visitor fetches and reads pages, on any number of goroutines. It changes no state of the run.
 type visitor struct {
 	*spider
-	client    *fetch.Client
-	logins    *logins
-	downloads *downloads
+	client     *fetch.Client
+	logins     *logins
+	downloads  *downloads
+	largePages *semaphore.Weighted
 }
 
 // result is one attempt at a request.
@@ -43,7 +52,7 @@ func (c *crawler) newVisitor(cookies []byte) (*visitor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &visitor{spider: c.spider, client: client, logins: newLogins(client, nil), downloads: c.newDownloads(client)}, nil
+	return &visitor{spider: c.spider, client: client, logins: newLogins(client, nil), downloads: c.newDownloads(client), largePages: semaphore.NewWeighted(largePagesAtOnce)}, nil
 }
 
 func (e *Engine) newClient(run *model.Run, settings model.Crawl, r reach, cookies []byte) (*fetch.Client, error) {
@@ -106,6 +115,12 @@ func isGone(err error) bool {
 }
 
 func (v *visitor) read(ctx context.Context, response *model.Response, r *result) {
+	if size := min(int64(len(response.Body)), largePagesAtOnce); size > largePage {
+		if r.err = v.largePages.Acquire(ctx, size); r.err != nil {
+			return
+		}
+		defer v.largePages.Release(size)
+	}
 	if r.task.Request.Sitemap {
 		r.Links, r.err = sitemapLinks(r.task.Request, response, v.settings.MaxBody)
 		return

@@ -23,7 +23,7 @@ const MaxSize = 8 << 20
 const (
 	maxNesting = 64
 	// maxValues counts every use of an alias as a copy.
-	maxValues   = 250_000
+	maxValues   = 1_000_000
 	maxProblems = 100
 )
 

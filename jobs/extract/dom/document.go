@@ -38,7 +38,8 @@ func ParseHTML(text []byte) (*Document, error) {
 	}
 	root, err := html.ParseWithOptions(source, html.ParseOptionEnableScripting(false))
 	if err != nil {
-		return nil, fmt.Errorf("the HTML nests more than %d elements deep: %w", MaxDepth, err)
+		// Text in memory can be read, so only its depth can be at fault.
+		return nil, fmt.Errorf("the HTML nests more than %d elements deep", MaxDepth)
 	}
 	return &Document{Document: goquery.NewDocumentFromNode(root)}, nil
 }
