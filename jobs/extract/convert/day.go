@@ -122,6 +122,9 @@ func (p phrase) resolve(m mention, order dateOrder, end time.Time, inRange bool)
 		return time.Time{}, errNoYear
 	case at < 0:
 		year = end.Year()
+	case len(p.tokens[at].text) == 1 && order != yearFirst:
+		// A version such as 13.1.5 is no day of 2005.
+		return time.Time{}, errNoYear
 	case p.tokens[at].kind == kindSmall:
 		year = fullYear(year)
 	}

@@ -47,6 +47,10 @@ func newPhrase(text string) phrase {
 		if t.kind == '-' && t.spaced {
 			p.dropNumbering()
 		}
+		if last := len(p.tokens) - 1; last >= 0 && strings.EqualFold(t.text, "of") && strings.EqualFold(p.tokens[last].text, "out") {
+			// "9 out of 10" is a rating, though "out" alone is October in Portuguese.
+			p.tokens[last].kind, p.shape[last] = kindWord, kindWord
+		}
 		if t.kind != kindFiller {
 			p.tokens, p.shape = append(p.tokens, t), append(p.shape, t.kind)
 		}
