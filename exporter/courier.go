@@ -38,6 +38,8 @@ type courier struct {
 	failures  int
 	downSince time.Time
 	lastError error
+	// quietUntil is the end of the pause that the storage has asked for.
+	quietUntil time.Time
 }
 
 // run delivers batches as they close, until the writer has closed its last.
@@ -73,6 +75,9 @@ func (c *courier) deliver(ctx context.Context, batch model.Batch, replace bool) 
 	lasting, stop := withGrace(ctx)
 	defer stop()
 	for {
+		if err := c.keepQuiet(ctx); err != nil {
+			return err
+		}
 		// A worker that has lost the run sends nothing more.
 		if _, err := c.Store.Order(ctx, c.Lease); err != nil {
 			return err
@@ -90,6 +95,24 @@ func (c *courier) deliver(ctx context.Context, batch model.Batch, replace bool) 
 	}
 }
 
+// keepQuiet waits out a Retry-After. Once the crawl has ended, it gives up on one that outlasts its patience.
+func (c *courier) keepQuiet(ctx context.Context) error {
+	if time.Now().After(c.quietUntil) {
+		return nil
+	}
+	var hurry <-chan struct{}
+	if c.quietUntil.Sub(c.downSince) > endPatience*c.firstWait() {
+		hurry = c.crawled
+	}
+	select {
+	case <-time.After(time.Until(c.quietUntil)):
+	case <-hurry:
+		c.failures = max(c.failures, attempts)
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
 // withGrace gives a context that outlives ctx for a moment, unless the lease was lost.
 func withGrace(ctx context.Context) (context.Context, func()) {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -104,7 +127,7 @@ func withGrace(ctx context.Context) (context.Context, func()) {
 }
 
 func (c *courier) attempt(ctx context.Context, batch model.Batch, replace bool) error {
-	if c.failures > attempts && c.crawlEnded() && c.downFor(endPatience) {
+	if time.Now().Before(c.quietUntil) || c.failures > attempts && c.crawlEnded() && c.downFor(endPatience) {
 		return fmt.Errorf("not tried, because the storage is down: %w", c.lastError)
 	}
 	err := c.publish(ctx, c.Config, batch, replace)
@@ -115,7 +138,7 @@ func (c *courier) attempt(ctx context.Context, batch model.Batch, replace bool) 
 	if c.failures == 0 {
 		c.downSince = time.Now()
 	}
-	c.failures, c.lastError = c.failures+1, err
+	c.failures, c.lastError, c.quietUntil = c.failures+1, err, time.Now().Add(storage.Pause(err))
 	return err
 }
 

@@ -42,7 +42,8 @@ func (c Config) logFor(f *feed, level, text string, args ...any) {
 }
 
 // Preflight refuses a run whose first file exists already and may not be replaced, with
-// model.ErrConflict, and a command-line run with a folder that it cannot write in.
+// model.ErrConflict, one with a feed that no attempt could deliver, and a command-line
+// run with a folder that it cannot write in.
 // A storage that does not answer is no clash: it may be back when a batch closes.
 func (p *Plan) Preflight(ctx context.Context, c Config) error {
 	if problems := p.sharedNames(c.Targets.Folder); len(problems) > 0 {
@@ -54,10 +55,16 @@ func (p *Plan) Preflight(ctx context.Context, c Config) error {
 	look, cancel := context.WithTimeout(ctx, lookTime)
 	defer cancel()
 	for _, f := range p.feeds {
-		if !f.target.named || f.Overwrite || f.target.template.Uses("batch_time") || c.Run.Kind == model.KindTest {
+		if !f.outside() || c.Run.Kind == model.KindTest {
 			continue
 		}
 		uri := f.target.uri(1, firstTime)
+		if err := c.Targets.Allows(ctx, uri); err != nil {
+			return fmt.Errorf("the feed %s cannot be delivered to %w", f.Name, err)
+		}
+		if !f.target.named || f.Overwrite || f.target.template.Uses("batch_time") {
+			continue
+		}
 		exists, err := c.Targets.Exists(look, uri)
 		if err != nil {
 			c.logFor(f, levelWarning, "cannot tell whether its file exists: %v", err)

@@ -21,8 +21,15 @@ import (
 const backupScratch = ".backup-"
 
 // Backup writes the installation as a .tar.gz, while runs go on: the database as of one moment,
-// the data folder's key for secrets, and the stored files unless they are in a bucket.
-func (s *Service) Backup(ctx context.Context, w io.Writer) error {
+// and the stored files unless they are in a bucket. The secrets in it are encrypted, and their key is left out.
+func (s *Service) Backup(ctx context.Context, w io.Writer) error { return s.backup(ctx, w, false) }
+
+// BackupWithKey adds the data folder's key for secrets, for someone who can read that folder anyway.
+func (s *Service) BackupWithKey(ctx context.Context, w io.Writer) error {
+	return s.backup(ctx, w, true)
+}
+
+func (s *Service) backup(ctx context.Context, w io.Writer, withKey bool) error {
 	s.clearScratch()
 	// The data folder's disk is likelier than /tmp to have room for a copy of the database.
 	scratch, err := os.MkdirTemp(s.settings.Folder, backupScratch)
@@ -41,8 +48,10 @@ func (s *Service) Backup(ctx context.Context, w io.Writer) error {
 	if err := addFile(archive, store.Filename, filepath.Join(scratch, store.Filename)); err != nil {
 		return err
 	}
-	if err := addFile(archive, access.KeyFile, s.path(access.KeyFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if withKey {
+		if err := addFile(archive, access.KeyFile, s.path(access.KeyFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
 	}
 	// A file is stored before its row, so every batch in the snapshot has its file by now.
 	err = s.walkStored(ctx, func(key, path string) error { return addFile(archive, filesFolder+"/"+key, path) })

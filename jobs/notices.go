@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"crypto/rand"
+	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"trawl.example/trawl/jobs/notify"
 	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/access"
 )
 
 const (
@@ -22,9 +24,28 @@ const (
 	longestWait  = time.Hour
 )
 
-// SigningKey gives the key with which this installation signs its webhooks.
-func (s *Service) SigningKey(ctx context.Context) (string, error) {
-	return s.Store.SettingOr(ctx, "signing_key", notify.NewSigningKey())
+// SigningKey gives the key that signs webhooks. It follows from the key for secrets, and is stored nowhere.
+func (s *Service) SigningKey(context.Context) (string, error) {
+	key, err := s.Vault.Derive("webhooks")
+	return notify.SigningKey(key), err
+}
+
+// checkKey warns a process whose key is not the one that the installation last started with.
+func (s *Service) checkKey(ctx context.Context) error {
+	const setting = "key_fingerprint"
+	fingerprint, err := s.Vault.Derive("fingerprint")
+	if err != nil {
+		return err
+	}
+	last, err := s.Store.Setting(ctx, setting)
+	if err != nil || last == hex.EncodeToString(fingerprint) {
+		return err
+	}
+	if last != "" {
+		s.log.Warn("this process has another key than the last that started, so it cannot read that one's secrets and signs webhooks differently; " +
+			"give every process the same TRAWL_KEY or " + access.KeyFile)
+	}
+	return s.Store.SetSetting(ctx, setting, hex.EncodeToString(fingerprint))
 }
 
 // TestNotification sends a test message by one entry of a definition's notify list, and gives the outcome.

@@ -19,6 +19,7 @@ func (s *Service) Upcoming(ctx context.Context, limit int) ([]model.Firing, erro
 	timers, err := s.Store.NextTimers(ctx, limit)
 	firings := make([]model.Firing, len(timers))
 	for i, timer := range timers {
+		timer.Schedule.Params = model.WithoutPasswords(timer.Schedule.Params)
 		firings[i] = model.Firing{Spider: timer.Spider, At: *timer.FireAt, Schedule: timer.Schedule}
 	}
 	return firings, err

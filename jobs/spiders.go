@@ -137,7 +137,7 @@ func (s *Service) DuplicateSpider(ctx context.Context, name, author string) (*mo
 		return nil, err
 	}
 	for n := 1; ; n++ {
-		source, err := copyOf(original.Source, strings.TrimSuffix(fmt.Sprintf("%.50s-copy-%d", name, n), "-1"))
+		source, err := definition.Copy(original.Source, strings.TrimSuffix(fmt.Sprintf("%.50s-copy-%d", name, n), "-1"))
 		if err != nil {
 			return nil, err
 		}
@@ -145,22 +145,6 @@ func (s *Service) DuplicateSpider(ctx context.Context, name, author string) (*mo
 			return spider, err
 		}
 	}
-}
-
-func copyOf(source, name string) (string, error) {
-	def, problems := definition.Parse([]byte(source))
-	if len(problems) > 0 {
-		return "", problems
-	}
-	// Where the name alone changes, and stands on a plain line, the text keeps its comments.
-	if line := "\nname: " + def.Name + "\n"; len(def.Schedules) == 0 && strings.Contains("\n"+source, line) {
-		return strings.Replace("\n"+source, line, "\nname: "+name+"\n", 1)[1:], nil
-	}
-	def.Name = name
-	for i := range def.Schedules {
-		def.Schedules[i].Enabled = new(false)
-	}
-	return definition.YAML(def)
 }
 
 // saveExamples fills a new installation, once: examples that were deleted stay deleted.

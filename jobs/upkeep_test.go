@@ -118,7 +118,7 @@ func TestARestoredBackupServesTheSameBatches(t *testing.T) {
 		r.save(slow.spider("slow", ""))
 		going := r.until(r.launch("slow"), atTheGate).ID
 		var backup bytes.Buffer
-		is(t, r.Backup(ctx, &backup), nil)
+		is(t, r.BackupWithKey(ctx, &backup), nil)
 		slow.shut.Store(false)
 
 		restored := newRig(t)

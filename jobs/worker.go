@@ -19,7 +19,7 @@ func (s *Service) Start(ctx context.Context) error {
 	if err := os.MkdirAll(s.path(exportsFolder), 0o700); err != nil {
 		return err
 	}
-	if err := s.saveExamples(ctx); err != nil {
+	if err := errors.Join(s.checkKey(ctx), s.saveExamples(ctx)); err != nil {
 		return err
 	}
 	if err := s.takeOver(ctx); err != nil {

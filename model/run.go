@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
 
 // Status is where a run stands.
 type Status string
@@ -117,6 +121,16 @@ type Run struct {
 func (r *Run) AwaitRoom() {
 	r.Status, r.Reason = Queued, ReasonDiskFull
 	r.Message = "The disk is full. The run goes on from its last checkpoint once there is room."
+}
+
+// MarshalJSON leaves out the passwords that were typed into params and feed URIs.
+func (r Run) MarshalJSON() ([]byte, error) {
+	type plain Run
+	r.Params, r.Options.Feeds = WithoutPasswords(r.Params), slices.Clone(r.Options.Feeds)
+	for i := range r.Options.Feeds {
+		r.Options.Feeds[i].URI = WithoutPassword(r.Options.Feeds[i].URI)
+	}
+	return json.Marshal(plain(r))
 }
 
 // RunOptions are the choices made when a run was started.

@@ -1,8 +1,6 @@
 package model
 
 import (
-	"fmt"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,8 +9,6 @@ import (
 const (
 	secretPrefix = "secret."
 	markerStart  = "~" + secretPrefix
-	// Shorter values would be found by chance in ordinary text.
-	shortestHidden = 6
 )
 
 var (
@@ -60,37 +56,51 @@ func (s Secrets) Reveal(text, host string, escape func(string) string) (string, 
 	if len(s) == 0 || !strings.Contains(text, markerStart) {
 		return text, nil
 	}
-	var err error
-	revealed := secretMarker.ReplaceAllStringFunc(text, func(marker string) string {
+	if err := s.permit(text, host, host); err != nil {
+		return "", err
+	}
+	return s.fill(text, escape), nil
+}
+
+func (s Secrets) permit(text, host, shown string) error {
+	for _, secret := range s {
+		if strings.Contains(text, SecretMarker(secret.Name)) && !InDomains(host, secret.Hosts) {
+			return Refuse(ErrForbidden, "the secret %s may not be sent to %s; add that host to the secret's list", secret.Name, shown)
+		}
+	}
+	return nil
+}
+
+func (s Secrets) fill(text string, escape func(string) string) string {
+	return secretMarker.ReplaceAllStringFunc(text, func(marker string) string {
 		i := slices.IndexFunc(s, func(secret Secret) bool { return SecretMarker(secret.Name) == marker })
 		switch {
 		case i < 0:
-			return marker
-		case !InDomains(host, s[i].Hosts):
-			err = fmt.Errorf("the secret %s may not be sent to %s; add that host to the secret's list", s[i].Name, host)
 			return marker
 		case escape != nil:
 			return escape(s[i].Value)
 		}
 		return s[i].Value
 	})
-	if err != nil {
-		return "", err
-	}
-	return revealed, nil
 }
 
-// Hide puts markers in place of values, plain or escaped, in text that came back from outside.
-func (s Secrets) Hide(text string) string {
-	for _, secret := range s {
-		if len(secret.Value) < shortestHidden {
-			continue
-		}
-		for _, form := range []string{secret.Value, EscapeURLPart(secret.Value), url.QueryEscape(secret.Value)} {
-			text = strings.ReplaceAll(text, form, SecretMarker(secret.Name))
-		}
+// FillAddress reveals the secrets of an address whose host may itself come from one. A secret
+// at the very start is taken as it is. Nothing may use or quote the result until Permit has passed.
+func (s Secrets) FillAddress(address string) string {
+	lead := secretMarker.FindString(address)
+	if !strings.HasPrefix(address, lead) {
+		lead = ""
 	}
-	return text
+	return s.fill(lead, strings.TrimSpace) + s.fill(address[len(lead):], EscapeURLPart)
+}
+
+// Permit refuses an address whose secrets may not go to the host that FillAddress gave.
+// It names the host only if the address spells it out, or the refusal would show the secret.
+func (s Secrets) Permit(address, host string) error {
+	if host = strings.ToLower(host); strings.Contains(strings.ToLower(address), host) {
+		return s.permit(address, host, host)
+	}
+	return s.permit(address, host, "the host that this address leads to")
 }
 
 // InDomains reports whether host, without a port, is one of the domains or under one. "*" is any.
@@ -102,14 +112,4 @@ func InDomains(host string, domains []string) bool {
 		}
 	}
 	return false
-}
-
-var uriPassword = regexp.MustCompile(`(://[^/:@\s]*):[^/\s]*@`)
-
-// WithoutPassword removes the password from each URI in text.
-func WithoutPassword(text string) string {
-	if !strings.Contains(text, "@") {
-		return text
-	}
-	return uriPassword.ReplaceAllString(text, "$1@")
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
+	"time"
 
 	"trawl.example/trawl/model"
 )
@@ -26,6 +27,20 @@ func Permanent(err error) bool {
 		}
 	}
 	return false
+}
+
+// busy is an error whose server may have asked for a pause.
+type busy struct {
+	error
+	pause time.Duration
+}
+
+func (b busy) Unwrap() error { return b.error }
+
+// Pause is how long the server that failed has asked to be left alone, or zero.
+func Pause(err error) time.Duration {
+	b, _ := errors.AsType[busy](err)
+	return b.pause
 }
 
 func badURI(format string, args ...any) error {
@@ -64,9 +79,9 @@ func (t Targets) explain(ctx context.Context, uri string, at address, err error)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx) // rather than the closed connection that it led to
 	}
-	message := t.Secrets.Hide(err.Error())
+	message := t.Secrets.Scrub(err.Error())
 	if at.password != "" {
-		message = model.Secrets{{Name: "password", Value: at.password}}.Hide(message)
+		message = model.Secrets{{Name: "password", Value: at.password}}.Scrub(message)
 	}
 	message = strings.Join(strings.Fields(message), " ")
 	return failure{withoutPassword(uri) + ": " + model.WithoutPassword(message), []error{err}}

@@ -9,6 +9,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
+
+	"trawl.example/trawl/model"
 )
 
 const maxPostRedirects = 5
@@ -91,7 +94,7 @@ func (r receiver) send(req *http.Request, accepted func(status int) bool) error 
 	if resp.StatusCode/100 == 3 {
 		message += "; use the address that it redirects to"
 	}
-	return byStatus(errors.New(message), resp.StatusCode)
+	return busy{byStatus(errors.New(message), resp.StatusCode), model.RetryAfter(resp.Header, time.Now())}
 }
 
 // withoutURL drops the revealed URL that net/http puts in its errors.

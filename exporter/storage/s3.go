@@ -90,6 +90,9 @@ func openS3(ctx context.Context, t Targets, at address) (destination, error) {
 	if err := t.refuseLocalFiles(at, "web_identity_token_file"); err != nil {
 		return nil, err
 	}
+	if t.Confined && (at.options.Has("profile") || at.options.Has("role") && at.user == "") {
+		return nil, badURI("a spider on a server cannot choose among the server's identities with profile or role; give it a key, as in s3://ID:%%(secret.NAME)s@BUCKET/PATH")
+	}
 	client := t.httpClient()
 	cfg, err := config.LoadDefaultConfig(ctx, slices.Concat(awsConnections(t, client), awsSettings(at))...)
 	if err != nil {

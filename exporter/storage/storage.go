@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net"
 	"path"
+	"path/filepath"
 	"time"
 
 	"trawl.example/trawl/model"
@@ -137,6 +138,21 @@ func holds(ctx context.Context, s shelf, name string, file File) (bool, error) {
 	defer body.Close()
 	sum, err := sumOf(body)
 	return sum == file.SHA256 && err == nil, err
+}
+
+// Allows finds, without I/O, what would bar every delivery to uri: a secret that may not go
+// there, a path out of the confined folder, or a standard output that there is not.
+func (t Targets) Allows(ctx context.Context, uri string) error {
+	at, err := t.resolve(uri)
+	switch {
+	case err != nil:
+	case at.scheme == "stdout":
+		_, err = openStdout(ctx, t, at)
+	case at.scheme == "file" && t.Confined:
+		base, _ := filepath.Abs(t.Folder) // a failure shows in the delivery
+		_, _, err = folder{base, true}.locate(filepath.FromSlash(at.name))
+	}
+	return t.explain(ctx, uri, at, err)
 }
 
 // Exists reports whether something has the name already. That is never so for stdout and POST.

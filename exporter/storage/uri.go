@@ -178,29 +178,25 @@ func (t Targets) resolve(uri string) (address, error) {
 	if !secretMarker.MatchString(uri) {
 		return parse(uri)
 	}
-	// The host may itself come from a secret, so every value goes in before any is judged.
-	revealed, lead := uri, leadingSecret(uri)
-	for _, secret := range t.Secrets {
-		marker := model.SecretMarker(secret.Name)
-		if marker == lead {
-			revealed = secret.Value + strings.TrimPrefix(revealed, lead)
-		}
-		revealed = strings.ReplaceAll(revealed, marker, model.EscapeURLPart(secret.Value))
-	}
+	revealed := t.Secrets.FillAddress(uri)
 	if unknown := secretMarker.FindString(revealed); unknown != "" {
 		return address{}, badURI("%s is not set", strings.Trim(unknown, "~"))
 	}
+	typed, typedErr := parse(uri)
 	at, err := parse(revealed)
-	if err != nil {
-		return at, err
-	}
-	if at.scheme == "file" || at.scheme == "stdout" {
+	switch {
+	case err != nil && typedErr != nil && leadingSecret(uri) == "":
+		return at, typedErr
+	case err != nil:
+		// The cause would quote a part of the secret.
+		return at, badURI("with its secrets filled in, this is no storage URI; check their values")
+	case at.scheme == "file" || at.scheme == "stdout":
 		return at, badURI("a secret cannot be part of a file's name")
+	case typedErr == nil && typed.url != nil:
+		// A bucket's URI does not spell out its host, which a refusal may still name.
+		uri += " " + typed.host()
 	}
-	if _, err := t.Secrets.Reveal(uri, at.host(), nil); err != nil {
-		return at, mark(err, model.ErrForbidden)
-	}
-	return at, nil
+	return at, t.Secrets.Permit(uri, at.host())
 }
 
 // host is where the address leads.

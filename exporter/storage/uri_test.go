@@ -91,3 +91,10 @@ func TestOnAServerNoOptionReadsALocalFile(t *testing.T) {
 	key := model.EscapeURLPart(`{"type": "external_account", "credential_source": {"file": "token"}}`)
 	wantError(t, targets.Probe(t.Context(), "gs://:"+key+"@b/a"), model.ErrBadInput, "service account")
 }
+
+func TestOnAServerNoOptionPicksAnIdentityOfTheOperators(t *testing.T) {
+	for _, option := range []string{"profile=admin", "role=arn:x"} {
+		err := storage.Targets{Confined: true, Dial: refuseAll}.Probe(t.Context(), "s3://b/a?endpoint=http://127.0.0.1:1&"+option)
+		wantError(t, err, model.ErrBadInput, "server's identities")
+	}
+}

@@ -247,8 +247,7 @@ func TestServeIsTheDefaultAndPrintsTheSetupLink(t *testing.T) {
 	s.program.Examples = []string{s.read("shop.yaml")}
 	var want string
 	s.program.Serve = func(ctx context.Context, d cli.Dashboard, listener net.Listener) error {
-		code, _ := d.Service.Accounts.SetupCode(ctx)
-		want = fmt.Sprintf("http://%s/trawl/setup?code=%s\n", listener.Addr(), code)
+		want = fmt.Sprintf("http://%s/trawl/setup?code=", listener.Addr())
 		_, err := d.Service.Store.Spider(ctx, "shop")
 		return err
 	}
@@ -258,6 +257,11 @@ func TestServeIsTheDefaultAndPrintsTheSetupLink(t *testing.T) {
 	if first, _, _ := strings.Cut(stderr, "\n"); !strings.Contains(stdout, want) || !json.Valid([]byte(first)) {
 		t.Errorf("want %s\nout: %s\nerr: %s", want, stdout, stderr)
 	}
+	_, code, _ := strings.Cut(stdout, want)
+	s.program.Serve = func(ctx context.Context, d cli.Dashboard, _ net.Listener) error {
+		return d.Service.Accounts.CheckSetup(ctx, strings.TrimSpace(code))
+	}
+	s.trawl(ctx, 0, "--addr 127.0.0.1:0")
 }
 
 func TestRunFetchesNothingForAFolderThatItCannotWrite(t *testing.T) {

@@ -9,11 +9,13 @@ import (
 
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/access"
 	"trawl.example/trawl/model/store"
 )
 
 type backupCommand struct {
-	File string `arg:"" help:"The .tar.gz to write. - is standard output."`
+	File  string `arg:"" help:"The .tar.gz to write. - is standard output."`
+	NoKey bool   `help:"Leave out the key that decrypts secrets, to keep it apart from the backup."`
 }
 
 func (cmd backupCommand) Run(ctx context.Context, c *call) error {
@@ -29,10 +31,14 @@ func (cmd backupCommand) Run(ctx context.Context, c *call) error {
 		c.say("The files in the bucket are not part of the backup.")
 	}
 	return c.withService(ctx, func(s *jobs.Service) error {
-		if cmd.File == "-" {
-			return s.Backup(ctx, c.Stdout)
+		backup := s.BackupWithKey
+		if cmd.NoKey || settings.SecretKey != "" {
+			backup = s.Backup
 		}
-		return writeWhole(cmd.File, func(w io.Writer) error { return s.Backup(ctx, w) })
+		if cmd.File == "-" {
+			return backup(ctx, c.Stdout)
+		}
+		return writeWhole(cmd.File, func(w io.Writer) error { return backup(ctx, w) })
 	})
 }
 
@@ -61,7 +67,13 @@ func (cmd restoreCommand) Run(ctx context.Context, c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.withFile(cmd.File, func(backup io.Reader) error { return jobs.Restore(ctx, settings, backup) })
+	if err := c.withFile(cmd.File, func(backup io.Reader) error { return jobs.Restore(ctx, settings, backup) }); err != nil {
+		return err
+	}
+	if _, err := os.Stat(filepath.Join(settings.Folder, access.KeyFile)); err != nil && settings.SecretKey == "" {
+		c.say("The backup holds no key. To keep its secrets and its webhook signatures, put the old %s in %s, or set TRAWL_KEY.", access.KeyFile, settings.Folder)
+	}
+	return nil
 }
 
 type moveCommand struct{}

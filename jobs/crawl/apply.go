@@ -75,10 +75,14 @@ func (c *crawler) takeLinks(ctx context.Context, r *result) error {
 		depth++
 	}
 	c.warnIfEndless(depth, r.url)
+	distinct := c.reach.secrets.Distinct()
 	for i := range r.Links {
 		link := &r.Links[i]
 		link.Depth, link.Referrer = depth, r.url
 		link.URL, link.Body = fetch.HideInURL(c.reach.secrets, link.URL), c.reach.secrets.Hide(link.Body)
+		if len(distinct) > 0 {
+			link.Data = model.MapText(link.Data, distinct.Hide).(model.Object)
+		}
 	}
 	links, err := c.stages.Tasks(ctx, r.Links)
 	if err != nil {
@@ -178,7 +182,7 @@ func (c *crawler) addItems(items []model.Item) (err error) {
 		case c.itemsLeft() == 0:
 			c.progress.Cut = "max_items"
 		default:
-			c.saver.next.Items.Add(item.Type, item.URL, c.scratch)
+			c.saver.next.Items.Add(item.Type, model.WithoutPassword(item.URL), c.scratch)
 			c.counters.Items++
 		}
 	}

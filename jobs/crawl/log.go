@@ -32,7 +32,7 @@ type runLog struct {
 
 // clean makes text that came from outside fit to store and show.
 func (l *runLog) clean(text string) string {
-	return store.Storable(fmt.Sprintf("%.*s", maxLogRunes, model.WithoutPassword(l.secrets.Hide(text))))
+	return store.Storable(fmt.Sprintf("%.*s", maxLogRunes, model.WithoutPassword(l.secrets.Scrub(text))))
 }
 
 func (l *runLog) add(level, message string) {

@@ -58,7 +58,7 @@ func (e *Engine) Fetch(ctx context.Context, source []byte, pageType, url string)
 	if len(p.settings.Domains) == 0 {
 		p.settings.Domains = []string{weburl.Host(request.URL)}
 	}
-	client, err := e.newClient(run, p.settings, r, nil)
+	client, err := e.newClient(run, p.spider, r, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,21 @@ func (e *Engine) Fetch(ctx context.Context, source []byte, pageType, url string)
 	request.Page = pageType
 	// A draft may lack the page type yet, and is then fetched plainly.
 	options, _ := p.options(&request)
-	return client.Do(ctx, &request, options)
+	response, err := client.Do(ctx, &request, options)
+	if err == nil && len(r.secrets) > 0 {
+		scrub(response, r.secrets)
+	}
+	return response, err
+}
+
+// scrub takes the secrets out of a page that an editor is about to see whole.
+func scrub(response *model.Response, secrets model.Secrets) {
+	response.Body = []byte(secrets.Scrub(string(response.Body)))
+	for _, values := range response.Header {
+		for i := range values {
+			values[i] = secrets.Scrub(values[i])
+		}
+	}
 }
 
 func (p *program) previewRequest(url string) (model.Request, error) {
@@ -83,6 +97,7 @@ func (p *program) previewRequest(url string) (model.Request, error) {
 	if err != nil {
 		return model.Request{}, err
 	}
+	p.starts = append(p.starts, s)
 	return s.request(0)
 }
 

@@ -29,12 +29,12 @@ func (e *Engine) reachOf(ctx context.Context, run *model.Run, p *program) (reach
 		}
 	}
 	r.targets = storage.Targets{
-		Folder: e.config.Exports, Confined: true, Dial: r.guard.DialContext, Secrets: r.secrets, Stdout: e.config.Stdout,
+		Folder: e.config.Exports, Confined: true, Dial: r.guard.DialContext, Secrets: r.secrets,
 	}
 	if run.Origin != model.FromCommandLine {
 		return r, nil
 	}
-	named := p.namedHosts()
+	named := append(p.namedHosts(), fetch.ProxyHosts(p.settings, r.secrets)...)
 	r.guard.Trusted = slices.Concat(r.guard.Trusted, named)
 	r.targets.Secrets = slices.Clone(r.secrets)
 	for i := range r.secrets {
@@ -43,6 +43,8 @@ func (e *Engine) reachOf(ctx context.Context, run *model.Run, p *program) (reach
 			r.secrets[i].Hosts, r.targets.Secrets[i].Hosts = named, []string{"*"}
 		}
 	}
+	// A server's standard output is its operator's log or terminal, where no editor may write.
+	r.targets.Stdout = e.config.Stdout
 	// Here every storage is one that the definition or its user's environment names.
 	r.targets.Folder, r.targets.Confined, r.targets.Dial = run.Options.Folder, false, new(net.Dialer).DialContext
 	return r, nil

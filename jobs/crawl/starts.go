@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"trawl.example/trawl/jobs/extract"
+	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/jobs/fetch/weburl"
 	"trawl.example/trawl/jobs/script"
 	"trawl.example/trawl/model"
@@ -93,7 +94,14 @@ func compileStart(entry model.Start, vars model.Object) (start, error) {
 	return s, err
 }
 
+// request leaves out the URL's password, which the client gets from passwords.
 func (s start) request(index int64) (model.Request, error) {
+	request, err := s.typedRequest(index)
+	request.URL = fetch.Passwords{}.Take(request.URL)
+	return request, err
+}
+
+func (s start) typedRequest(index int64) (model.Request, error) {
 	typed := s.urls.at(index)
 	url, err := weburl.Parse(typed)
 	if err != nil {
@@ -116,18 +124,33 @@ func (list starts) request(index int64) (model.Request, error) {
 	return s.request(index - s.end + s.urls.count)
 }
 
-// hosts lists the hosts of the start URLs.
-func (list starts) hosts() []string {
-	var hosts []string
+// eachHost yields a URL, as typed, for each host of each entry.
+func (list starts) eachHost(yield func(string) bool) {
 	for _, s := range list {
 		for index, step := int64(0), s.urls.perHost(); index < s.urls.count; index += step {
-			if request, err := s.request(index); err == nil {
-				hosts = append(hosts, weburl.Host(request.URL))
+			if request, err := s.typedRequest(index); err == nil && !yield(request.URL) {
+				return
 			}
 		}
 	}
+}
+
+// hosts lists the hosts of the start URLs.
+func (list starts) hosts() []string {
+	var hosts []string
+	for url := range list.eachHost {
+		hosts = append(hosts, weburl.Host(url))
+	}
 	slices.Sort(hosts)
 	return slices.Compact(hosts)
+}
+
+func (list starts) passwords() fetch.Passwords {
+	passwords := fetch.Passwords{}
+	for url := range list.eachHost {
+		passwords.Take(url)
+	}
+	return passwords
 }
 
 // domains gives the default of crawl.domains.

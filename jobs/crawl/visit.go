@@ -48,16 +48,16 @@ type result struct {
 }
 
 func (c *crawler) newVisitor(cookies []byte) (*visitor, error) {
-	client, err := c.engine.newClient(c.run, c.settings, c.reach, cookies)
+	client, err := c.engine.newClient(c.run, c.spider, c.reach, cookies)
 	if err != nil {
 		return nil, err
 	}
 	return &visitor{spider: c.spider, client: client, logins: newLogins(client, nil), downloads: c.newDownloads(client), largePages: semaphore.NewWeighted(largePagesAtOnce)}, nil
 }
 
-func (e *Engine) newClient(run *model.Run, settings model.Crawl, r reach, cookies []byte) (*fetch.Client, error) {
+func (e *Engine) newClient(run *model.Run, s *spider, r reach, cookies []byte) (*fetch.Client, error) {
 	return fetch.New(fetch.Config{
-		Crawl: settings, Secrets: r.secrets, Guard: r.guard, Hosts: e.hosts, Browser: e.config.Browser,
+		Crawl: s.settings, Passwords: s.starts.passwords(), Secrets: r.secrets, Guard: r.guard, Hosts: e.hosts, Browser: e.config.Browser,
 		Store: e.config.Store, Spider: run.Spider, Offline: run.Options.Offline, State: cookies,
 	})
 }

@@ -2,12 +2,10 @@ package fetch
 
 import (
 	"net/http"
-	"strconv"
 	"time"
-)
 
-// longestPause caps what a host can ask for with Retry-After or Crawl-delay.
-const longestPause = 10 * time.Minute
+	"trawl.example/trawl/model"
+)
 
 // answer is what a response says about its host's load.
 type answer struct {
@@ -20,24 +18,7 @@ func (a answer) retryAfter(now time.Time) time.Duration {
 	if a.status < http.StatusBadRequest {
 		return 0
 	}
-	text := a.header.Get("Retry-After")
-	until, err := http.ParseTime(text)
-	if err != nil {
-		return parseSeconds(text)
-	}
-	// The host's clock may differ from ours.
-	if date, err := http.ParseTime(a.header.Get("Date")); err == nil {
-		now = date
-	}
-	return min(max(until.Sub(now), 0), longestPause)
-}
-
-// parseSeconds reads a pause that a host asks for. Anything but a positive number is zero.
-func parseSeconds(text string) time.Duration {
-	if seconds, _ := strconv.ParseFloat(text, 64); seconds > 0 {
-		return time.Duration(min(seconds, longestPause.Seconds()) * float64(time.Second))
-	}
-	return 0
+	return model.RetryAfter(a.header, now)
 }
 
 // backoff slows a host that says it is overloaded, and lets it recover.

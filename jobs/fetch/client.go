@@ -16,9 +16,10 @@ import (
 // Config is what one run fetches with.
 type Config struct {
 	// Crawl comes from Compile, with Domains filled.
-	Crawl   model.Crawl
-	Secrets model.Secrets
-	Guard   Guard
+	Crawl     model.Crawl
+	Secrets   model.Secrets
+	Passwords Passwords
+	Guard     Guard
 	// Hosts is shared with other runs. Nil gives this one its own.
 	Hosts *Hosts
 	// Browser is needed only to render.
@@ -45,14 +46,15 @@ type Options struct {
 type Client struct {
 	crawl model.Crawl
 	// own are the domains that get the spider's headers, cookies and auth.
-	own     []string
-	secrets model.Secrets
-	mask    mask
-	hosts   *Hosts
-	slots   chan struct{}
-	routes  *routes
-	jar     *jar
-	robots  robotsCache
+	own       []string
+	secrets   model.Secrets
+	passwords Passwords
+	mask      mask
+	hosts     *Hosts
+	slots     chan struct{}
+	routes    *routes
+	jar       *jar
+	robots    robotsCache
 	// cache is nil when nothing is cached.
 	cache    *cache
 	offline  bool
@@ -66,16 +68,17 @@ type Client struct {
 func New(config Config) (*Client, error) {
 	crawl := config.Crawl.WithDefaults()
 	c := &Client{
-		crawl:    crawl,
-		own:      slices.DeleteFunc(slices.Clone(crawl.Domains), func(domain string) bool { return domain == anyDomain }),
-		secrets:  config.Secrets,
-		mask:     newMask(config.Secrets),
-		hosts:    config.Hosts,
-		slots:    make(chan struct{}, crawl.Concurrency),
-		offline:  config.Offline,
-		headers:  commonHeaders(crawl.UserAgent),
-		timedOut: passingError{fmt.Errorf("the whole response did not come within the timeout of %s", crawl.Timeout)},
-		browser:  config.Browser,
+		crawl:     crawl,
+		own:       slices.DeleteFunc(slices.Clone(crawl.Domains), func(domain string) bool { return domain == anyDomain }),
+		secrets:   config.Secrets,
+		passwords: config.Passwords,
+		mask:      newMask(config.Secrets),
+		hosts:     config.Hosts,
+		slots:     make(chan struct{}, crawl.Concurrency),
+		offline:   config.Offline,
+		headers:   commonHeaders(crawl.UserAgent),
+		timedOut:  passingError{fmt.Errorf("the whole response did not come within the timeout of %s", crawl.Timeout)},
+		browser:   config.Browser,
 	}
 	if c.hosts == nil {
 		c.hosts = NewHosts()

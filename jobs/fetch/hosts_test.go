@@ -66,7 +66,7 @@ func TestStrictestRunSetsThePaceUntilItLeaves(t *testing.T) {
 
 func TestRetryAfterPausesOneHost(t *testing.T) {
 	for text, want := range map[string]time.Duration{
-		"7": 7 * time.Second, "Sat, 01 Jan 2000 00:00:30 GMT": 30 * time.Second, "86400": longestPause, "1e999": longestPause,
+		"7": 7 * time.Second, "Sat, 01 Jan 2000 00:00:30 GMT": 30 * time.Second, "86400": model.LongestPause, "1e999": model.LongestPause,
 		"soon": 100 * time.Millisecond, "-5": 100 * time.Millisecond, "NaN": 100 * time.Millisecond,
 	} {
 		synctest.Test(t, func(t *testing.T) {

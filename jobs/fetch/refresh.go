@@ -34,7 +34,7 @@ func metaRefresh(resp *model.Response) string {
 	enc, _, _ := charset.DetermineEncoding(start, resp.Header.Get("Content-Type"))
 	baseRef, content := findRefresh(html.NewTokenizer(enc.NewDecoder().Reader(bytes.NewReader(start))))
 	match := refreshContent().FindStringSubmatch(content)
-	if match == nil || parseSeconds(match[1]) >= longestRefresh {
+	if match == nil || model.ParsePause(match[1]) >= longestRefresh {
 		return ""
 	}
 	ref := strings.TrimSpace(match[2] + match[3] + match[4])

@@ -31,7 +31,7 @@ func commonHeaders(userAgent string) []header {
 
 // newRequest gives a hop as it goes on the wire. Nothing else holds its secrets' values.
 func (c *Client) newRequest(ctx context.Context, h hop, via *route) (*http.Request, error) {
-	secrets := revealer{secrets: c.secrets, host: weburl.Host(h.URL)}
+	secrets := c.revealerFor(h, via)
 	parts := weburl.Split(secrets.reveal(h.URL, model.EscapeURLPart))
 	r := http.Request{
 		Method: cmp.Or(h.Method, http.MethodGet),
@@ -41,7 +41,7 @@ func (c *Client) newRequest(ctx context.Context, h hop, via *route) (*http.Reque
 	if err := checkMethod(r.Method); err != nil {
 		return nil, err
 	}
-	if err := c.setHeaders(&r, h, parts, &secrets); err != nil {
+	if err := c.setHeaders(&r, h, parts, secrets); err != nil {
 		return nil, err
 	}
 	if h.Body != "" {
@@ -92,13 +92,38 @@ func (c *Client) setHeaders(r *http.Request, h hop, parts weburl.Parts, secrets 
 			return err
 		}
 	}
-	if parts.Userinfo != "" {
-		name, password, _ := strings.Cut(parts.Userinfo, ":")
-		r.SetBasicAuth(weburl.Unescape(name), weburl.Unescape(password))
-	}
+	c.setUser(r, weburl.Split(h.URL), secrets)
 	c.setCookies(r.Header, h, own, secrets)
 	r.Host = cmp.Or(headerValue(h.Headers, "Host"), r.Header.Get("Host"))
 	return setAll(r.Header, h.Headers, secrets)
+}
+
+// setUser signs in as the user that a URL names, with the URL's password or the one that Config.Passwords has.
+func (c *Client) setUser(r *http.Request, parts weburl.Parts, secrets *revealer) {
+	if parts.Userinfo == "" {
+		return
+	}
+	name, password, given := strings.Cut(parts.Userinfo, ":")
+	if !given {
+		password, given = c.passwords[name+"@"+parts.Origin()]
+	}
+	if given || r.Header["Authorization"] == nil {
+		r.SetBasicAuth(secrets.reveal(weburl.Unescape(name), nil), secrets.reveal(weburl.Unescape(password), nil))
+	}
+}
+
+// Passwords holds those of start URLs, so that no stored request, link or item has to.
+type Passwords map[string]string
+
+// Take keeps the password of a serialised URL, and gives the URL without it.
+func (p Passwords) Take(url string) string {
+	parts := weburl.Split(url)
+	name, password, given := strings.Cut(parts.Userinfo, ":")
+	if !given || name == "" {
+		return url
+	}
+	p[name+"@"+parts.Origin()] = password
+	return parts.Scheme + "://" + name + "@" + parts.Authority + parts.Target
 }
 
 func setAll(to http.Header, headers map[string]string, secrets *revealer) error {

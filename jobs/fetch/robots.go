@@ -69,7 +69,7 @@ func (c *Client) robotsOf(ctx context.Context, o origin, anonymous bool) (*robot
 		}
 		if unclaimed {
 			file.rules, file.err = c.readRobots(ctx, o, anonymous)
-			file.delay, file.abandoned = parseSeconds(file.rules.CrawlDelay), ctx.Err() != nil
+			file.delay, file.abandoned = model.ParsePause(file.rules.CrawlDelay), ctx.Err() != nil
 			c.robots.settle(o, file)
 		}
 		select {

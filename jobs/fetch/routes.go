@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"trawl.example/trawl/jobs/fetch/weburl"
 	"trawl.example/trawl/model"
 )
 
@@ -104,22 +105,27 @@ func (r *routes) close() {
 	}
 }
 
-// revealProxy fills in a proxy's secrets. One of them may be the whole URL,
-// so the host that they must be meant for is known only afterwards.
+// revealProxy fills in a proxy's secrets, one of which may be the whole URL.
 func revealProxy(text string, secrets model.Secrets) (*url.URL, error) {
-	revealed := text
-	for _, secret := range secrets {
-		marker := model.SecretMarker(secret.Name)
-		if rest, ok := strings.CutPrefix(revealed, marker); ok {
-			revealed = secret.Value + rest
-		}
-		revealed = strings.ReplaceAll(revealed, marker, model.EscapeURLPart(secret.Value))
-	}
-	proxy, err := parseProxy(revealed)
+	proxy, err := parseProxy(secrets.FillAddress(text))
 	if err == nil {
-		_, err = secrets.Reveal(text, proxy.Hostname(), nil)
+		err = secrets.Permit(text, proxyHost(proxy))
 	}
 	return proxy, err
+}
+
+func proxyHost(proxy *url.URL) string {
+	return weburl.Parts{Authority: strings.ToLower(proxy.Host)}.Host()
+}
+
+// ProxyHosts lists the hosts of a crawl's proxies, which may come from secrets.
+func ProxyHosts(crawl model.Crawl, secrets model.Secrets) (hosts []string) {
+	for _, text := range crawl.Proxies {
+		if proxy, err := parseProxy(secrets.FillAddress(text)); err == nil {
+			hosts = append(hosts, proxyHost(proxy))
+		}
+	}
+	return hosts
 }
 
 // parseProxy takes a proxy without a scheme for an HTTP one, as curl and Scrapy do.

@@ -1,9 +1,9 @@
 package fetch
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 
 	"trawl.example/trawl/jobs/fetch/weburl"
@@ -18,11 +18,32 @@ func hasMarker(text string) bool { return strings.Contains(text, markerStart) }
 type revealer struct {
 	secrets model.Secrets
 	host    string
-	err     error
+	// onlookers are the other hosts that can read the request.
+	onlookers []string
+	err       error
+}
+
+func (c *Client) revealerFor(h hop, via *route) *revealer {
+	r := &revealer{secrets: c.secrets, host: weburl.Host(h.URL)}
+	if len(c.secrets) == 0 {
+		return r
+	}
+	if via.proxy != nil && strings.HasPrefix(h.URL, "http:") {
+		r.onlookers = append(r.onlookers, proxyHost(via.proxy))
+	}
+	if host := cmp.Or(headerValue(h.Headers, "Host"), headerValue(c.crawl.Headers, "Host")); host != "" {
+		r.onlookers = append(r.onlookers, weburl.Parts{Authority: strings.ToLower(host)}.Host())
+	}
+	return r
 }
 
 func (r *revealer) reveal(text string, escape func(string) string) string {
 	revealed, err := r.secrets.Reveal(text, r.host, escape)
+	for i := 0; err == nil && i < len(r.onlookers); i++ {
+		if _, err = r.secrets.Reveal(text, r.onlookers[i], nil); err != nil {
+			err = fmt.Errorf("%w, since a proxy reads requests that are not https, and a Host header steers them", err)
+		}
+	}
 	if r.err == nil {
 		r.err = err
 	}
@@ -57,7 +78,7 @@ func (c *Client) hideInError(err error) error {
 	if err == nil || len(c.secrets) == 0 {
 		return err
 	}
-	return model.Refuse(err, "%s", c.secrets.Hide(err.Error()))
+	return model.Refuse(err, "%s", c.secrets.Scrub(err.Error()))
 }
 
 // mask takes secrets out of pages and cookies that are stored. Unlike a marker, it notes how
@@ -67,12 +88,7 @@ type mask struct{ on, off *strings.Replacer }
 func newMask(secrets model.Secrets) mask {
 	var on, off []string
 	for _, secret := range secrets {
-		// Hide knows which values are too short to be told from ordinary text.
-		if secrets.Hide(secret.Value) == secret.Value {
-			continue
-		}
-		spellings := []string{secret.Value, model.EscapeURLPart(secret.Value), url.QueryEscape(secret.Value), bodyEscape("json")(secret.Value)}
-		for i, spelling := range slices.Compact(spellings) {
+		for i, spelling := range secret.Spellings() {
 			token := fmt.Sprintf("%s%d~", model.SecretMarker(secret.Name), i)
 			on, off = append(on, spelling, token), append(off, token, spelling)
 		}

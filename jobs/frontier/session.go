@@ -189,7 +189,7 @@ func (s *Session) Done(receipt string, failure error) {
 
 func (s *Session) settle(r receipt, failure error) {
 	outcome := r.outcome(failure)
-	outcome.Error = model.WithoutPassword(s.config.Secrets.Hide(outcome.Error))
+	outcome.Error = model.WithoutPassword(s.config.Secrets.Scrub(outcome.Error))
 	s.changes.Outcomes = append(s.changes.Outcomes, outcome)
 	s.progress.Settled++
 	if failure != nil && r.attempts == 0 {

@@ -50,7 +50,7 @@ func hook(t *testing.T, status int) (string, chan received) {
 }
 
 func sender(secrets ...model.Secret) notify.Sender {
-	return notify.Sender{Guard: fetch.Guard{Trusted: []string{"127.0.0.1"}}, SigningKey: notify.NewSigningKey(), Secrets: secrets}
+	return notify.Sender{Guard: fetch.Guard{Trusted: []string{"127.0.0.1"}}, SigningKey: notify.SigningKey([]byte("a key of thirty-two random bytes")), Secrets: secrets}
 }
 
 func TestAWebhookIsSignedAndSafeForSlack(t *testing.T) {

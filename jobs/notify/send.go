@@ -20,7 +20,7 @@ type Sender struct {
 	// Secrets without hosts may go to the webhook that names them.
 	Secrets model.Secrets
 	Vars    model.Object
-	// SigningKey comes from NewSigningKey.
+	// SigningKey comes from the function of that name.
 	SigningKey string
 	Mail       Mail
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -23,12 +22,8 @@ import (
 
 const keyPrefix = "whsec_"
 
-// NewSigningKey makes a key in the form that Standard Webhooks libraries read.
-func NewSigningKey() string {
-	key := make([]byte, 32)
-	_, _ = rand.Read(key)
-	return keyPrefix + base64.StdEncoding.EncodeToString(key)
-}
+// SigningKey writes a key in the form that Standard Webhooks libraries read.
+func SigningKey(key []byte) string { return keyPrefix + base64.StdEncoding.EncodeToString(key) }
 
 // Slack reads these three as markup, by which a scraped <!channel> would ping everyone.
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
@@ -58,7 +53,10 @@ func (s Sender) post(ctx context.Context, template string, message *Message) err
 	if err := sign(request.Header, s.SigningKey, message.ID, body); err != nil {
 		return err
 	}
-	return s.deliver(request)
+	if err := s.deliver(request); err != nil {
+		return model.Refuse(err, "%s", s.Secrets.Scrub(err.Error()))
+	}
+	return nil
 }
 
 // sign follows the Standard Webhooks specification.
@@ -109,27 +107,10 @@ func (s Sender) address(template string) (string, error) {
 	if err != nil {
 		return "", model.Refuse(model.ErrBadInput, "%v", err)
 	}
-	// A secret may hold the host itself, so the host is known only once the values are in.
-	anywhere, listed := slices.Clone(s.Secrets), slices.Clone(s.Secrets)
-	for i := range anywhere {
-		if anywhere[i].Hosts = []string{"*"}; len(listed[i].Hosts) == 0 {
-			listed[i] = anywhere[i]
-		}
-	}
-	revealed := marked
-	for _, secret := range s.Secrets {
-		if rest, leads := strings.CutPrefix(marked, model.SecretMarker(secret.Name)); leads {
-			revealed = strings.TrimSpace(secret.Value) + rest
-		}
-	}
-	if revealed, err = anywhere.Reveal(revealed, "", model.EscapeURLPart); err != nil {
-		return "", err
-	}
-	if revealed, err = weburl.Parse(revealed); err != nil {
+	revealed, err := weburl.Parse(s.Secrets.FillAddress(marked))
+	if err != nil {
 		return "", errNotAnAddress
 	}
-	if _, err := listed.Reveal(marked, weburl.Host(revealed), nil); err != nil {
-		return "", model.Refuse(model.ErrForbidden, "%v", err)
-	}
-	return revealed, nil
+	listed := slices.DeleteFunc(slices.Clone(s.Secrets), func(secret model.Secret) bool { return len(secret.Hosts) == 0 })
+	return revealed, listed.Permit(marked, weburl.Host(revealed))
 }

@@ -7,38 +7,28 @@ import (
 	"trawl.example/trawl/model"
 )
 
-// hideSecrets puts markers in the addresses in which a site repeats a secret, such as an API
-// key, before the report takes samples of the items and diff keeps them.
+// hideSecrets puts markers where a site repeats a secret, before the report takes samples of
+// the items and diff keeps them. One that may be data too is hidden only in addresses.
 func hideSecrets(secrets model.Secrets, items []model.Item) []model.Item {
 	if len(secrets) == 0 {
 		return items
 	}
+	var spellings []string
+	for _, secret := range secrets.Distinct() {
+		for _, spelling := range secret.Spellings() {
+			spellings = append(spellings, spelling, model.SecretMarker(secret.Name))
+		}
+	}
+	distinct := strings.NewReplacer(spellings...)
+	hide := func(text string) string {
+		if at := strings.Index(text, "://"); at >= 0 {
+			text = text[:at] + secrets.Hide(text[at:])
+		}
+		return distinct.Replace(text)
+	}
 	items = slices.Clone(items)
 	for i := range items {
-		items[i].Fields = hideIn(secrets, items[i].Fields).(model.Object)
+		items[i].Fields = model.MapText(items[i].Fields, hide).(model.Object)
 	}
 	return items
-}
-
-func hideIn(secrets model.Secrets, value any) any {
-	switch value := value.(type) {
-	case string:
-		// Other text stays, because a secret such as a user name may well be data too.
-		if at := strings.Index(value, "://"); at >= 0 {
-			return value[:at] + secrets.Hide(value[at:])
-		}
-	case []any:
-		value = slices.Clone(value)
-		for i := range value {
-			value[i] = hideIn(secrets, value[i])
-		}
-		return value
-	case model.Object:
-		value = slices.Clone(value)
-		for i := range value {
-			value[i].Value = hideIn(secrets, value[i].Value)
-		}
-		return value
-	}
-	return value
 }

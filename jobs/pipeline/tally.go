@@ -167,7 +167,7 @@ func (t *tally) observe(pageURL string, x *model.Extraction, notes *notebook, se
 		}
 		if field := t.field(t.of(value.Type), name); field != nil {
 			notes.add(&field.Unconverted, cause, 1, func() model.FaultSample {
-				return model.FaultSample{URL: pageURL, Value: secrets.Hide(value.Text)}
+				return model.FaultSample{URL: pageURL, Value: secrets.Scrub(value.Text)}
 			})
 		}
 	}

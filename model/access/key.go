@@ -19,13 +19,18 @@ const KeyFile = "secret.key"
 
 const shortestKey = 24
 
-// newCipher turns a key, which is random text, into AES-256-GCM.
-func newCipher(key string) (cipher.AEAD, error) {
+// derive turns a key, which is random text, into 256 bits for one purpose.
+func derive(key, purpose string) ([]byte, error) {
 	key = strings.TrimSpace(key)
 	if len(key) < shortestKey {
 		return nil, fmt.Errorf("the key for secrets needs at least %d random characters; openssl rand -hex 32 makes one", shortestKey)
 	}
-	derived, err := hkdf.Key(sha256.New, []byte(key), nil, "trawl secrets", 32)
+	return hkdf.Key(sha256.New, []byte(key), nil, "trawl "+purpose, 32)
+}
+
+// newCipher gives AES-256-GCM.
+func newCipher(key string) (cipher.AEAD, error) {
+	derived, err := derive(key, "secrets")
 	if err != nil {
 		return nil, err
 	}

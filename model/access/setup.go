@@ -3,13 +3,15 @@ package access
 import (
 	"context"
 	"crypto/rand"
-	"crypto/subtle"
+	"crypto/sha256"
+	"fmt"
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
 
-const setupSetting = "setup_code"
+// setupSetting holds only the hash of a code.
+func setupSetting(code string) string { return fmt.Sprintf("setup_%x", sha256.Sum256([]byte(code))) }
 
 // NeedsSetup reports whether there is no account yet.
 func (a *Accounts) NeedsSetup(ctx context.Context) (bool, error) {
@@ -17,13 +19,14 @@ func (a *Accounts) NeedsSetup(ctx context.Context) (bool, error) {
 	return err == nil && len(users) == 0, err
 }
 
-// SetupCode gives the code that creates the first account, or "" once there is one.
-// Every server of an installation gives the same code.
+// SetupCode makes a code that creates the first account, or gives "" once there is one.
+// Until then, every code that has been made works on every server.
 func (a *Accounts) SetupCode(ctx context.Context) (string, error) {
 	if needed, err := a.NeedsSetup(ctx); !needed {
 		return "", err
 	}
-	return a.store.SettingOr(ctx, setupSetting, rand.Text())
+	code := rand.Text()
+	return code, a.store.SetSetting(ctx, setupSetting(code), "made")
 }
 
 // CheckSetup refuses a code that is wrong or has been used.
@@ -39,8 +42,8 @@ func checkSetup(ctx context.Context, s *store.Store, code string) error {
 	if len(users) > 0 {
 		return model.Refuse(model.ErrForbidden, "Trawl is already set up; sign in instead")
 	}
-	want, err := s.Setting(ctx, setupSetting)
-	if err == nil && (want == "" || subtle.ConstantTimeCompare([]byte(code), []byte(want)) != 1) {
+	made, err := s.Setting(ctx, setupSetting(code))
+	if err == nil && made == "" {
 		return model.Refuse(model.ErrForbidden, "this is not the setup link; open the one that Trawl printed when it started")
 	}
 	return err

@@ -34,15 +34,32 @@ func NewVault(s *store.Store, folder, key string) (*Vault, error) {
 	return &Vault{s, folder, key}, nil
 }
 
-func (v *Vault) cipher() (cipher.AEAD, error) {
+func (v *Vault) rootKey() (string, error) {
 	if v.key != "" {
-		return newCipher(v.key)
+		return v.key, nil
 	}
 	key, err := folderKey(v.folder)
 	if err != nil {
-		return nil, fmt.Errorf("read the key for secrets: %w", err)
+		return "", fmt.Errorf("read the key for secrets: %w", err)
+	}
+	return key, nil
+}
+
+func (v *Vault) cipher() (cipher.AEAD, error) {
+	key, err := v.rootKey()
+	if err != nil {
+		return nil, err
 	}
 	return newCipher(key)
+}
+
+// Derive gives a key for another purpose, which therefore need not be stored.
+func (v *Vault) Derive(purpose string) ([]byte, error) {
+	key, err := v.rootKey()
+	if err != nil {
+		return nil, err
+	}
+	return derive(key, purpose)
 }
 
 // boundTo ties a value to its name and hosts, so that editing the row cannot redirect it.

@@ -23,18 +23,6 @@ func (s *Store) SetSetting(ctx context.Context, name, value string) error {
 	return s.write(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&setting{name, value}).Error
 }
 
-// SettingOr gives a value, and first stores the given one if there is none.
-// Processes that ask at the same moment all get the same answer.
-func (s *Store) SettingOr(ctx context.Context, name, value string) (string, error) {
-	if stored, err := s.Setting(ctx, name); stored != "" || err != nil {
-		return stored, err
-	}
-	if err := s.write(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&setting{name, value}).Error; err != nil {
-		return "", err
-	}
-	return s.Setting(ctx, name)
-}
-
 // Exclusively is Transact for work that reads and then writes: no two transactions
 // of the same topic overlap. On SQLite none ever do.
 func (s *Store) Exclusively(ctx context.Context, topic string, work func(tx *Store) error) error {

@@ -59,7 +59,9 @@ func (a *api) getVersion(ctx context.Context, in *struct {
 	OfVersion
 },
 ) (model.SpiderVersion, error) {
-	return a.version(ctx, in.Name, in.Version)
+	version, err := a.version(ctx, in.Name, in.Version)
+	version.Source = readable(ctx, version.Source)
+	return version, err
 }
 
 func (a *api) restore(ctx context.Context, in *struct {

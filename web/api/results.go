@@ -118,5 +118,5 @@ func (a *api) runDefinition(ctx context.Context, in *OfRun, _ http.ResponseWrite
 	if err != nil {
 		return err
 	}
-	return exchangeOf(ctx).Blob(http.StatusOK, yamlType, []byte(run.Definition))
+	return exchangeOf(ctx).Blob(http.StatusOK, yamlType, []byte(readable(ctx, run.Definition)))
 }

@@ -104,14 +104,20 @@ func (a *api) show(ctx context.Context, status int, spider *model.Spider) (out *
 	if status == http.StatusCreated {
 		out.Location = a.location("spiders", spider.Name)
 	}
+	source := []byte(readable(ctx, spider.Source))
 	offers := []string{jsonType, yamlType, "application/x-yaml", "text/yaml"}
 	if strings.HasSuffix(negotiation.SelectQValue(exchangeOf(ctx).Request().Header.Get("Accept"), offers), "yaml") {
-		out.ContentType, out.Body = yamlType, []byte(spider.Source)
+		out.ContentType, out.Body = yamlType, source
 		return out, nil
 	}
-	out.Body, err = definition.JSON([]byte(spider.Source))
+	out.Body, err = definition.JSON(source)
 	out.Body = append(out.Body, '\n')
 	return out, err
+}
+
+// readable gives a definition as the caller may see it.
+func readable(ctx context.Context, source string) string {
+	return definition.For(exchangeOf(ctx).caller.Role, source)
 }
 
 func (a *api) location(segments ...any) string {
