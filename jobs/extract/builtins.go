@@ -94,7 +94,7 @@ func parseNumber(spider convert.Locale, call arguments) (starlark.Value, error) 
 		return nil, err
 	}
 	if number, err := call.locale(spider).Number(string(text)); err == nil {
-		return script.FromValue(number), nil
+		return script.Give(call.thread, number), nil
 	}
 	return starlark.None, nil
 }

@@ -39,9 +39,9 @@ func (r *reader) takeReturned(value starlark.Value) error {
 	if form, isForm := value.(*formRequest); isForm {
 		return r.followTargets(model.Request{Page: r.rules.name}, []model.Request{form.request}, model.Sending{})
 	}
-	var fields objectArgument
+	fields := r.pageValue().object()
 	err := fields.Unpack(value)
-	r.addItem(model.DefaultItemType, model.Object(fields))
+	r.addItem(model.DefaultItemType, fields.Object)
 	return err
 }
 
@@ -56,36 +56,42 @@ func (a arguments) parser() (*reader, error) {
 }
 
 func emit(_ convert.Locale, call arguments) (starlark.Value, error) {
-	var fields objectArgument
-	itemType := model.DefaultItemType
 	r, err := call.parser()
-	if err = cmp.Or(err, call.unpack("item", &fields, "type??", &itemType)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	r.addItem(cmp.Or(itemType, model.DefaultItemType), model.Object(fields))
+	fields, itemType := r.pageValue().object(), model.DefaultItemType
+	if err := call.unpack("item", &fields, "type??", &itemType); err != nil {
+		return nil, err
+	}
+	r.addItem(cmp.Or(itemType, model.DefaultItemType), fields.Object)
 	return starlark.None, nil
 }
 
 func follow(_ convert.Locale, call arguments) (starlark.Value, error) {
 	var (
-		link                             model.Request
-		sending                          model.Sending
-		url, jsonBody                    starlark.Value
-		data, fingerprint, headers, form objectArgument
-		body                             string
+		link          model.Request
+		sending       model.Sending
+		url, jsonBody starlark.Value
+		body          string
 	)
 	r, err := call.parser()
-	if err = cmp.Or(err, call.unpack("url", &url, "page??", &link.Page, "data??", &data, "priority??", &link.Priority,
-		"method??", &sending.Method, "headers??", &headers, "form??", &form, "json_body??", &jsonBody, "body??", &body,
-		"store??", &link.Store, "fingerprint_data??", &fingerprint)); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	link.Page, link.Data, link.FingerprintData = cmp.Or(link.Page, r.rules.name), model.Object(data), model.Object(fingerprint)
-	sending.Form, sending.Headers = model.Object(form), map[string]string{}
-	for _, header := range entriesOf(model.Object(headers)) {
+	page := r.pageValue()
+	data, fingerprint, headers, form := page.object(), page.object(), page.object(), page.object()
+	if err = call.unpack("url", &url, "page??", &link.Page, "data??", &data, "priority??", &link.Priority,
+		"method??", &sending.Method, "headers??", &headers, "form??", &form, "json_body??", &jsonBody, "body??", &body,
+		"store??", &link.Store, "fingerprint_data??", &fingerprint); err != nil {
+		return nil, err
+	}
+	link.Page, link.Data, link.FingerprintData = cmp.Or(link.Page, r.rules.name), data.Object, fingerprint.Object
+	sending.Form, sending.Headers = form.Object, map[string]string{}
+	for _, header := range entriesOf(headers.Object) {
 		sending.Headers[header.name] = header.value
 	}
-	if sending.JSONBody, err = script.ToValue(jsonBody); err != nil {
+	if sending.JSONBody, err = page.digits.ToValue(jsonBody); err != nil {
 		return nil, err
 	}
 	targets, err := linkTargets(url)

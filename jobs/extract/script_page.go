@@ -25,6 +25,7 @@ type pageValue struct {
 	text       starlark.String
 	selections map[query]*selection
 	parsed     map[string]any
+	digits     script.Digits
 }
 
 type pageKey struct{}
@@ -32,7 +33,9 @@ type pageKey struct{}
 func (r *reader) pageValue() *pageValue {
 	if r.scripted == nil {
 		r.scripted = &pageValue{opaque: "page", reader: r, selections: map[query]*selection{}, parsed: map[string]any{}}
-		r.scripted.ctx = context.WithValue(r.ctx, pageKey{}, r.scripted)
+		r.scripted.ctx = r.scripted.digits.Within(context.WithValue(r.ctx, pageKey{}, r.scripted))
+		r.scripted.digits.Note(r.request.Data)
+		r.scripted.digits.Note(r.extractor.vars)
 	}
 	return r.scripted
 }
@@ -98,6 +101,7 @@ func (p *pageValue) json(call arguments) (starlark.Value, error) {
 			value = value.Get(path)
 		}
 		p.parsed[path] = model.FromJSON(value)
+		p.digits.Note(p.parsed[path])
 	}
 	return script.FromValue(p.parsed[path]), checkJSONPath(path)
 }
@@ -120,10 +124,10 @@ func (p *pageValue) urljoin(call arguments) (starlark.Value, error) {
 
 func (p *pageValue) form(call arguments) (starlark.Value, error) {
 	var css string
-	var values objectArgument
+	values := p.object()
 	if err := call.unpack("css??", &css, "values??", &values); err != nil {
 		return nil, err
 	}
-	request, err := p.reader.fillForm(css, model.Object(values))
+	request, err := p.reader.fillForm(css, values.Object)
 	return newFormRequest(request), err
 }

@@ -44,14 +44,19 @@ func (m method[T]) bind(name string, receiver T) starlark.Value {
 }
 
 // objectArgument takes a dict.
-type objectArgument model.Object
+type objectArgument struct {
+	model.Object
+	digits *script.Digits
+}
+
+func (p *pageValue) object() objectArgument { return objectArgument{digits: &p.digits} }
 
 func (o *objectArgument) Unpack(value starlark.Value) error {
-	converted, err := script.ToValue(value)
+	converted, err := o.digits.ToValue(value)
 	object, isObject := converted.(model.Object)
 	if err == nil && !isObject {
 		err = fmt.Errorf("got %s, want dict", value.Type())
 	}
-	*o = objectArgument(object)
+	o.Object = object
 	return err
 }

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/net/html"
 
 	"trawl.example/trawl/jobs/extract/dom"
-	"trawl.example/trawl/jobs/script"
 	"trawl.example/trawl/model"
 )
 
@@ -140,7 +139,7 @@ func (r *reader) computed(f *field, e *expression, earlier model.Object, value a
 		values := selected.values(f.valueType.reads)
 		return (&field{many: f.many}).combine(values)
 	}
-	converted, err := script.ToValue(result)
+	converted, err := r.pageValue().digits.ToValue(result, value, earlier)
 	r.fail(e.wrap(err))
 	return converted
 }

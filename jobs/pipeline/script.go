@@ -152,7 +152,7 @@ func (sc *scripted) spider(ctx context.Context, spider model.Object) (model.Obje
 	if err != nil {
 		return nil, err
 	}
-	changed, err := toObject(result, "the spider")
+	changed, err := toObject(result, "the spider", nil)
 	for _, key := range fixedKeys {
 		if err == nil && !equal(spider.Get(key), changed.Get(key)) {
 			err = fmt.Errorf("a startup stage cannot change the spider's %s", key)
@@ -223,8 +223,8 @@ func elements(result starlark.Value) ([]starlark.Value, error) {
 // isObject tells what script.FromValue made from a dict that the script made.
 func isObject(value starlark.Value) bool { return value.Type() == "object" }
 
-func toObject(value starlark.Value, what string) (model.Object, error) {
-	converted, err := script.ToValue(value)
+func toObject(value starlark.Value, what string, digits *script.Digits) (model.Object, error) {
+	converted, err := digits.ToValue(value)
 	fields, ok := converted.(model.Object)
 	if err == nil && !ok {
 		err = fmt.Errorf("%s must be a dict, not a value of type %s", what, value.Type())

@@ -12,23 +12,25 @@ import (
 
 func (sc *scripted) items(ctx context.Context, _ *page, items []model.Item) ([]model.Item, error) {
 	var (
-		mine  []model.Item
-		given []starlark.Value
+		mine   []model.Item
+		given  []starlark.Value
+		digits script.Digits
 	)
 	for _, item := range items {
 		if sc.stage.touches(item.Type) {
 			mine, given = append(mine, item), append(given, script.FromValue(item.Fields))
 			sc.noteShape(item)
+			digits.Note(item.Fields)
 		}
 	}
 	if len(mine) == 0 || !sc.due() {
 		return items, nil
 	}
-	results, err := sc.runOnList(ctx, given, mine[0].URL)
+	results, err := sc.runOnList(digits.Within(ctx), given, mine[0].URL)
 	if err != nil {
 		return nil, err
 	}
-	changed, err := sc.toItems(results, given, mine)
+	changed, err := sc.toItems(results, given, mine, &digits)
 	if err != nil {
 		return nil, err
 	}
@@ -44,14 +46,14 @@ func (sc *scripted) noteShape(item model.Item) {
 
 // toItems puts a type and a source beside each result. An item that was given keeps its own.
 // One that the script built takes the page's source, and the type that its fields fit best.
-func (sc *scripted) toItems(results, given []starlark.Value, sources []model.Item) ([]model.Item, error) {
+func (sc *scripted) toItems(results, given []starlark.Value, sources []model.Item, digits *script.Digits) ([]model.Item, error) {
 	origins := make(map[starlark.Value]int, len(given))
 	for i, value := range given {
 		origins[value] = i
 	}
 	items := make([]model.Item, len(results))
 	for i, result := range results {
-		fields, err := toObject(result, "an item")
+		fields, err := toObject(result, "an item", digits)
 		if err != nil {
 			return nil, err
 		}
@@ -108,5 +110,5 @@ func (sc *scripted) finalise(ctx context.Context) ([]model.Item, error) {
 			return nil, err
 		}
 	}
-	return sc.toItems(results, nil, nil)
+	return sc.toItems(results, nil, nil, nil)
 }

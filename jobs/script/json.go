@@ -34,7 +34,7 @@ func decodeJSON(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark
 		}
 		return nil, fmt.Errorf("json.decode: %w, in %.40q", err, text)
 	}
-	value := FromValue(model.FromJSON(gjson.Parse(text)))
+	value := Give(&c.thread, model.FromJSON(gjson.Parse(text)))
 	shareOut(value, size)
 	return value, nil
 }

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -59,7 +60,11 @@ func ToValue(value starlark.Value) (any, error) {
 }
 
 // converter bounds its result, because a list that holds another many times over is small only in a script.
-type converter struct{ depth, bytes int }
+type converter struct {
+	depth, bytes int
+	near         Digits
+	far          *Digits
+}
 
 // convert takes the scraped value that was in the same place before, if any.
 func (c *converter) convert(value starlark.Value, before any) (any, error) {
@@ -77,7 +82,7 @@ func (c *converter) convert(value starlark.Value, before any) (any, error) {
 	case starlark.Int:
 		return json.Number(value.String()), nil
 	case starlark.Float:
-		return toNumber(value, before)
+		return c.number(value, before)
 	case startime.Time:
 		return time.Time(value).Format(time.RFC3339Nano), nil
 	case startime.Duration:
@@ -97,8 +102,11 @@ func (c *converter) convert(value starlark.Value, before any) (any, error) {
 	return nil, fmt.Errorf("a %s cannot be stored; use text, a number, a list or a dict", value.Type())
 }
 
-func toNumber(value starlark.Float, before any) (any, error) {
+func (c *converter) number(value starlark.Float, before any) (any, error) {
 	if digits, ok := before.(json.Number); ok && fromNumber(string(digits)) == starlark.Value(value) {
+		return digits, nil
+	}
+	if digits := cmp.Or(c.near.of(value), c.far.of(value)); digits != "" {
 		return digits, nil
 	}
 	if math.IsInf(float64(value), 0) || math.IsNaN(float64(value)) {
