@@ -102,6 +102,10 @@ func (p *Pipeline) drift(ctx context.Context, ending Ending, report model.Report
 	if err != nil {
 		return "", err
 	}
+	// Accepting a run says that what came before it is no longer usual.
+	if i := slices.IndexFunc(recent, func(run model.Run) bool { return run.Report.Accepted }); i >= 0 {
+		recent = recent[:i+1]
+	}
 	var falls []string
 	// A limit such as max_pages explains a low count.
 	if !strings.HasPrefix(ending.Reason, "max_") {
