@@ -23,7 +23,7 @@ const (
 	benchItems   = 1_000_000
 )
 
-// BenchmarkPages loads every page beside a crawl at full speed, with 100,000 runs of 200 spiders and a
+// BenchmarkPages loads the main pages beside a crawl at full speed, with 100,000 runs of 200 spiders and a
 // run of a million items in 2,000 batches. Pages should take under 100 ms, and searches under a second.
 func BenchmarkPages(b *testing.B) {
 	server := webtest.Start(b)
