@@ -2,7 +2,7 @@
 import { Patch } from "./patch.js";
 
 const opening = JSON.parse(document.getElementById("editor").dataset.opening);
-const shelf = `trawl-draft:${location.pathname}${location.search}`;
+const shelf = `trawl-draft:${location.pathname}:${new URLSearchParams(location.search).get("url")}`;
 const mostUndone = 100;
 
 /** What is in view, and what the edit began from. */

@@ -2,9 +2,10 @@
 import { localise } from "../js/times.js";
 import cronstrue from "./vendor/cronstrue.js";
 import { canUndo, parsed, state, text, unsaved } from "./draft.js";
+import { light } from "./marks.js";
 import { ask, tell } from "./server.js";
 import { showYAML } from "./text.js";
-import { fetchPage, light, showPage } from "./viewer.js";
+import { fetchPage, showPage } from "./viewer.js";
 
 const editor = document.getElementById("editor");
 const form = document.getElementById("form");
@@ -35,8 +36,8 @@ function merge(html) {
   localise(fresh);
   for (const words of fresh.querySelectorAll('[data-cron]:not([data-cron=""])')) words.textContent = inWords(words.dataset.cron);
   // The server leaves out a value that it cannot read, but the user must see it to mend it.
-  for (const input of fresh.querySelectorAll("input[aria-invalid]")) {
-    input.setAttribute("value", input.value || (parsed().typed(JSON.parse(input.dataset.path)) ?? ""));
+  for (const input of fresh.querySelectorAll('[aria-invalid]:is([data-as="plain"], [data-as="lines"])')) {
+    input.defaultValue = parsed().typed(JSON.parse(input.dataset.path));
   }
   for (const part of [...fresh.children]) Idiomorph.morph(document.getElementById(part.id), part, merging);
 }

@@ -3,22 +3,27 @@ import { url } from "../js/app.js";
 import * as draft from "./draft.js";
 import { draw, drawSoon, merging, reveal } from "./draw.js";
 import "./inputs.js";
+import { aim } from "./pointing.js";
 import { ask, tell } from "./server.js";
 import { goToLine } from "./text.js";
-import { aim, forgetPages } from "./viewer.js";
+import { forgetPages, retryPages } from "./viewer.js";
 
 const { state } = draft;
 const byId = (id) => document.getElementById(id);
 const dialog = byId("answer");
 const watchPause = 400;
+const stacked = matchMedia("(max-width: 64rem)");
 let runAfterSaving;
 
-async function obey(answer) {
+async function act(action, values) {
+  const sent = draft.text();
+  const answer = await ask(action, values);
   if (answer.saved) {
-    draft.markSaved(draft.text());
+    draft.markSaved(sent);
     return location.assign(url(answer.saved));
   }
   if (answer.edits) {
+    if (draft.text() !== sent) throw new Error("The spider changed while Trawl was working on that. Please try again.");
     byId("start-urls").close();
     draft.edit(answer.edits);
   }
@@ -27,7 +32,10 @@ async function obey(answer) {
   if (answer.html) showDialog(answer.html);
   tell(answer.message, answer.tone);
   await draw();
-  if (answer.show) reveal(answer.show, "input");
+  if (answer.snapshot) byId("form").scrollTop = 0;
+  // On a narrow screen, going to the form would take the page out of view.
+  if (answer.show && stacked.matches) tell("The form above has it now.");
+  else if (answer.show) reveal(answer.show, "input");
 }
 
 function showDialog(html) {
@@ -42,13 +50,12 @@ function showDialog(html) {
 }
 
 /** Sends an action with what the inputs around its button hold. */
-async function send(button, action = button.dataset.do, values = {}) {
+function send(button, action = button.dataset.do, values = {}) {
   for (const input of button.closest("[data-inputs]")?.querySelectorAll("[name]") ?? []) {
     values[input.name] = input.files ? input.files[0] : input.value;
   }
-  const { path } = button.dataset;
-  const answer = await ask(action, { path, current: button.closest(".field")?.querySelector("[data-as]")?.value, ...values });
-  await obey(answer);
+  const current = button.closest(".field")?.querySelector("[data-as]")?.value;
+  return act(action, { path: button.dataset.path, current, ...values });
 }
 
 async function turnTo(view) {
@@ -84,8 +91,19 @@ const actions = {
   edit,
   aim,
   section: ({ value }) => turnTo({ section: value }),
-  page: ({ value }) => turnTo({ page: Number(value) }),
-  undo: draft.undo,
+  page({ value }) {
+    retryPages();
+    return turnTo({ page: Number(value) });
+  },
+  undo() {
+    draft.undo();
+    return draw();
+  },
+  async rename() {
+    await turnTo({ section: "spider" });
+    reveal("name");
+    document.activeElement.select?.();
+  },
   save: (button) => save(button, false),
   run: (button) => save(button, true),
   list() {
@@ -139,7 +157,10 @@ document.addEventListener("click", async ({ target }) => {
 let picking = Promise.resolve();
 document.addEventListener("pick", ({ detail }) => {
   byId("editor").ariaBusy = "true";
-  picking = picking.then(() => ask("pick", detail)).then(obey).catch(({ message }) => tell(message, "bad"));
+  picking = picking.then(() => act("pick", detail)).catch(({ message }) => {
+    tell(message, "bad");
+    return draw();
+  });
 });
 
 document.addEventListener("keydown", (event) => {

@@ -47,8 +47,8 @@ form.addEventListener("change", async ({ target }) => {
   const [{ op, path, value }] = edits;
   const box = target.closest(".source-box")?.querySelector("[data-as]");
   if (box) state.pinned = box.dataset.key.replace(/\w+$/, value);
-  form.inert = op === "rename";
   edit(edits);
+  form.inert = op === "rename";
   await draw();
   if (box) document.getElementById(`source:${state.pinned}`)?.focus();
   if (path.at(-1) === "render") await fetchPage();

@@ -6,6 +6,7 @@ export const parse = (source) => parseDocument(source, { schema: "failsafe", uni
 
 const needsNoQuotes = /^(?!(true|false|null)$)[\p{L}_]([\p{L}\p{N}_./() -]*[\p{L}\p{N}_/)])?$/iu;
 const webAddress = /^https?:\/\/[\w./?=&%+~:@-]*[\w/=]$/;
+const longestLine = 140;
 const measure = /^-?\d[\w.]*$/;
 
 const scalar = (value, type) => Object.assign(new Scalar(value), { type });
@@ -13,7 +14,9 @@ export const nothing = () => scalar("null", Scalar.PLAIN);
 export const isNothing = (node) => !node || (isScalar(node) && node.type === Scalar.PLAIN && /^(~|null|)$/i.test(node.value));
 
 /** Text that reads back as text. */
-export function text(value) {
+export function text(typed) {
+  // Versions of YAML disagree on whether these break a line.
+  const value = typed.replace(/[\u0085\u2028\u2029]/g, "\n");
   if (needsNoQuotes.test(value) || webAddress.test(value)) return scalar(value, Scalar.PLAIN);
   if (/^\S.*\n/.test(value)) return scalar(value, Scalar.BLOCK_LITERAL);
   return scalar(value, /["\\]/.test(value) && !/\p{C}/u.test(value) ? Scalar.QUOTE_SINGLE : Scalar.QUOTE_DOUBLE);
@@ -50,7 +53,8 @@ const valuesOf = (node) => (isMap(node) ? node.items.map(({ value }) => value) :
 function fitsOneLine(node) {
   if (!isMap(node) && !isSeq(node)) return node?.type !== Scalar.BLOCK_LITERAL;
   const values = valuesOf(node);
-  return values.length <= 8 && values.every((inner) => !(isSeq(node) && isMap(inner)) && fitsOneLine(inner));
+  const simple = values.length <= 12 && values.every((inner) => !(isSeq(node) && isMap(inner)) && fitsOneLine(inner));
+  return simple && JSON.stringify(node).length <= longestLine;
 }
 
 const layOut = (node) => Object.assign(node, { flow: fitsOneLine(node) });

@@ -15,10 +15,10 @@ export class Patch {
     this.readable = this.document.errors.length === 0 && (isNothing(root) || isMap(root));
   }
 
-  /** The text at a path, if it is one value. */
+  /** The text at a path, with a line for each entry of a list. */
   typed(path) {
-    const node = this.document.getIn(path, true);
-    return isScalar(node) && !isNothing(node) ? node.value : undefined;
+    const node = this.find(path);
+    return (isSeq(node) ? node.items : [node]).filter((entry) => isScalar(entry) && !isNothing(entry)).join("\n");
   }
 
   /** Gives the text after the edits. An edit has a value from the server, or else a node. */
@@ -63,6 +63,10 @@ export class Patch {
   add(path, values) {
     const holder = this.reach(path, 0);
     holder.items = holder.items.concat(values.map(fromValue));
+  }
+
+  copy(path, from) {
+    this.set(path, copyOf(this.find(from)));
   }
 
   move(path, to) {

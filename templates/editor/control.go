@@ -114,7 +114,8 @@ func (c Control) multiline() bool {
 // inUse counts the controls behind the disclosure that hold a value.
 func (c Control) inUse() (count int) {
 	for _, hidden := range c.More {
-		if hidden.Text != "" || hidden.Kind == List && len(hidden.Controls) > 0 {
+		// A name is no option, since everything has one.
+		if hidden.Text != "" && !strings.HasSuffix(hidden.id(), ".name") || hidden.Kind == List && len(hidden.Controls) > 0 {
 			count++
 		}
 	}

@@ -1644,11 +1644,11 @@ func (c Control) line() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = controls(c.More).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = c.footer().Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = c.footer().Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = controls(c.More).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -42,6 +42,9 @@ func Remove(path Path) Edit { return Edit{"remove", path, nil} }
 // Add appends values to a list.
 func Add[T any](list Path, values ...T) Edit { return Edit{"add", list, values} }
 
+// Copy gives a key the value of another, with its comments.
+func Copy(path, from Path) Edit { return Edit{"copy", path, from} }
+
 // Move gives a list entry another position.
 func Move(entry Path, to int) Edit { return Edit{"move", entry, to} }
 

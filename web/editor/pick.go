@@ -77,9 +77,10 @@ func (d *draft) follow(ctx context.Context) (answer, error) {
 	at := view.Path{"pages", d.page}
 	result := answer{Page: new(len(d.def.Pages)), Snapshot: s.view(), Edits: []view.Edit{
 		view.Add(at.To("follow"), model.Follow{
-			Each: rule.Each, Expr: form.Member("data", link), Page: s.request.Page, Data: rule.Fields,
+			Each: rule.Each, Expr: form.Member("data", link), Page: s.request.Page,
 			Where: itemInExpression.ReplaceAllString(rule.Where, "data$1"),
 		}),
+		view.Copy(at.To("follow", len(d.pageType(d.page).Follow), "data"), at.To("items", ruleAt, "fields")),
 		view.Remove(at.To("items", ruleAt)),
 		view.Add(view.Path{"pages"}, model.Page{Name: s.request.Page, Items: []model.ItemRule{detailRule(rule, s.response)}}),
 	}}

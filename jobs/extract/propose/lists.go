@@ -103,6 +103,9 @@ func (p *page) widen(group list) list {
 				row = group.each.CSS + ":not(:first-child)"
 			}
 		}
+		if hasSpanningRow(group.rows) {
+			row = strings.TrimSuffix(row, ":has(td)") + ":has(> td + td)"
+		}
 		for _, path := range pathsTo(group.rows[0].Parent, 3) {
 			options = append(options, path+" > "+row)
 		}
@@ -115,6 +118,12 @@ func (p *page) widen(group list) list {
 		}
 	}
 	return widest
+}
+
+// hasSpanningRow spots a pager or a subheading: a row of one cell in a table of several columns.
+func hasSpanningRow(rows []*html.Node) bool {
+	return rows[0].Data == "tr" && len(children(rows[len(rows)/2])) > 2 &&
+		slices.ContainsFunc(rows, func(row *html.Node) bool { return len(children(row)) == 1 && children(row)[0].Data == "td" })
 }
 
 // scored rates rows by how many they are, how much they say, and how alike they are.

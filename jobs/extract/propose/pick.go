@@ -1,6 +1,7 @@
 package propose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -101,6 +102,10 @@ func (k Picker) Field(rows []*html.Node, n *html.Node, known []model.Field) mode
 		reader = slices.IndexFunc(known, func(f model.Field) bool { return f.Selector == field.Selector })
 	case reader >= 0 && link != nil && dom.Inside(link, row) && k.reader(known, row, link, true) < 0:
 		field, reader = cssField("url", p.within(row, link), "url"), -1
+	case inner.Data == "li" && inner != row && len(names(inner)) == 0:
+		// The entries of a list, such as tags, go together.
+		field.Name, field.CSS, field.All = cmp.Or(nameOf(inner.Parent, false), field.Name), p.within(row, inner.Parent)+" > li", true
+		reader = slices.IndexFunc(known, func(f model.Field) bool { return f.Selector == field.Selector })
 	case row.Data == "tr" && inner.Parent == row:
 		field.CSS = fmt.Sprintf("%s:nth-child(%d)", inner.Data, p.Document.Place(inner).Child)
 		for _, column := range p.columns(rows) {

@@ -102,7 +102,7 @@ func TestTheMainListsOfSavedPages(t *testing.T) {
 		"chi_ssa_19":                            {110, "19-1.16.19-Agenda.pdf"},
 		"chi_ssa_21":                            {10, `"2018-11-29"`},
 		"cook_hospitals":                        {51, "2019-01-25T09:00:00"},
-		"il_elections_agenda":                   {13, `"2019-07-01"`},
+		"il_elections_agenda":                   {12, `"2019-07-01"`},
 		"il_metra_board":                        {61, "Metra February 2018 Board Meeting"},
 	} {
 		body, err := os.ReadFile(filepath.Join(testkit.Shared(t, "pages"), name+".html"))

@@ -1,6 +1,7 @@
 package form
 
 import (
+	"cmp"
 	"slices"
 
 	"trawl.example/trawl/exporter/format"
@@ -18,7 +19,8 @@ func feedsKeys() []key {
 		hint("A feed turns items into files. Without one, they are kept as JSON Lines.").
 		then(func(_ *builder, n node, c *editor.Control) {
 			c.Buttons = []editor.Button{adder("Add a feed", n, model.Feed{Format: "csv"})}
-		})}
+		}).
+		each(func(_ *builder, n node, c *editor.Control) { c.Label = cmp.Or(n.at("name").text(), c.Label) })}
 }
 
 func feedKeys() []key {

@@ -85,7 +85,7 @@ func (c Condition) AddTo(where string, sample []model.Item) (string, error) {
 		return "", model.Refuse(model.ErrBadInput, "choose an operator")
 	}
 	value, err := c.operand(sample)
-	if err != nil && (strings.Contains(operators[i].layout, "%s") || strings.Contains(operators[i].layout, "[2]")) {
+	if takesValue := strings.Count(operators[i].layout, "%") == 2; err != nil && takesValue {
 		return "", err
 	}
 	condition := fmt.Sprintf(operators[i].layout, Member("item", c.Field), value)

@@ -28,7 +28,7 @@ func addField(_ *builder, n node, c *editor.Control) {
 }
 
 func addRule(_ *builder, n node, c *editor.Control) {
-	c.Buttons = []editor.Button{adder("Add items", n, model.ItemRule{Fields: []model.Field{{Name: "url", Expr: "page.url"}}})}
+	c.Buttons = []editor.Button{adder("Add items", n, model.ItemRule{Fields: []model.Field{{Name: "source", Expr: "page.url"}}})}
 	if len(c.Controls) > 0 {
 		c.Buttons[0].Label, c.Buttons[0].Class = "Add another kind of item", "small quiet"
 	} else {
@@ -81,4 +81,17 @@ func (b *builder) replaceRule(path editor.Path, old, other model.ItemRule) []edi
 		}
 	}
 	return edits
+}
+
+// offerForField adds what only the fields of an items rule can do.
+func offerForField(b *builder, field node, c *editor.Control) {
+	offerRequired(b, field, c)
+	name, rule := field.at("name").text(), field.parent.parent
+	if where, err := (Condition{Field: name, Operator: "is filled"}).AddTo(rule.at("where").text(), nil); err == nil {
+		skip := ui.Button{Label: "Skip rows without it", Class: "small"}
+		c.Buttons = append(c.Buttons, editor.Button{Button: skip, Edits: []editor.Edit{editor.Set(rule.path.To("where"), where)}})
+	}
+	if field.at("type").text() == "url" && rule.at("each").value != nil {
+		c.Buttons = append(c.Buttons, editor.Button{Button: ui.Button{Label: "Follow this link for more fields", Class: "small"}, Do: "follow", Path: field.path})
+	}
 }

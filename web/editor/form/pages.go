@@ -33,7 +33,7 @@ func rendered(k key) key {
 func itemKeys() []key {
 	return slices.Concat([]key{
 		rowsKey(),
-		list("fields", "", "field", fieldKeys).compact().columns("Field", "Selector", "Type", "Required").then(addField).each(offerRequired),
+		list("fields", "", "field", fieldKeys).compact().columns("Field", "Selector", "Type", "Required").then(addField).each(offerForField),
 	}, rowOptions(), more(
 		text("type", "Item type", "item").half(),
 		code("where", "Keep only rows where", "item.price != None"),
@@ -59,15 +59,15 @@ func fieldKeys() []key {
 func alternativeKeys() []key {
 	return slices.Concat([]key{
 		source("", "Selector", "h1", slices.Concat(selectorKinds, []string{"expr", "value"})...),
-		pick("type", "Type", "text", oneOf("number", "integer", "boolean", "date", "datetime", "url", "html", "file")),
+		pick("type", "Type", "text", fieldTypes).then(keepJSONType),
 	}, more(
 		code("regex", "Keep the part that matches", `(\d+) in stock`).half(),
 		value("default", "When nothing matches", "null").half(),
 		code("format", "Date layout", "%d/%m/%Y").half().only("type", "date", "datetime"),
-		check("all", "Take every match, as a list", false).half(),
-		text("join", "Or join them with", ", ").half(),
 		code("expr", "Expression", "value.upper()").half(),
 		code("json", "JSON inside the match", "offers.price").half(),
+		text("join", "Join every match with", "Only the first is taken").half(),
+		check("all", "Or take them all, as a list", false).half(),
 		list("replace", "Rewrites", "rewrite", func() []key {
 			return []key{code("pattern", "Pattern", "pattern"), code("with", "Replacement", "replacement, such as $1")}
 		}).compact(),
@@ -79,10 +79,24 @@ func alternativeKeys() []key {
 	))
 }
 
+func fieldTypes(b *builder) []string {
+	types := []string{"number", "integer", "boolean", "date", "datetime", "url", "html", "file"}
+	if b.JSON {
+		return append(types, "text")
+	}
+	return types
+}
+
+func keepJSONType(b *builder, _ node, c *editor.Control) {
+	if b.JSON {
+		c.Choices[0].Label = "as it is"
+	}
+}
+
 func followKeys() []key {
 	return slices.Concat([]key{
 		source("", "Link", "a.next", slices.Concat(selectorKinds, []string{"expr"})...),
-		pick("page", "Page type", "same type", pageNames),
+		pick("page", "Page type", "this type", pageNames),
 		rowsKey().more().hint("With rows, each link can carry data from its own row."),
 		list("data", "Data for the next page", "data field", fieldKeys).compact().more().then(addField),
 	}, more(

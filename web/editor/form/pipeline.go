@@ -115,7 +115,4 @@ func offerRequired(b *builder, field node, c *editor.Control) {
 	if remove := &c.Tools[len(c.Tools)-1]; tick.Chosen {
 		remove.Edits = append(remove.Edits, tick.Undo...)
 	}
-	if field.at("type").text() == "url" && rule.at("each").value != nil {
-		c.Buttons = append(c.Buttons, editor.Button{Button: ui.Button{Label: "Follow this link for more fields", Class: "small"}, Do: "follow", Path: field.path})
-	}
 }

@@ -31,7 +31,7 @@ func spiderKeys() []key {
 		text("name", "Name", "shop").hint("Letters, digits, dots, hyphens and underscores."),
 		text("description", "Description", "What this spider collects"),
 		list("start", "Start URLs", "URL", startKeys).compact().hint("A URL may hold a range, as in ?page=[1-50].").then(addStart),
-		pairs("params", "Params", "city: Berlin").hint("One name and default on each line. A run may change them. URLs read one as %(city)s."),
+		pairs("params", "Params", "city: Berlin").hint("A URL reads one as %(city)s. Give one name and its default on each line; a run may change them."),
 		text("timezone", "Time zone", "UTC").half().hint("For dates that name none."),
 		text("locale", "Locale", "The page's own").half().hint("Settles 1.234 and 03/04/2026."),
 	}

@@ -88,6 +88,7 @@ func (c copier) attributes(n dom.Node) []html.Attribute {
 	case "a":
 		// It keeps the look of a link.
 		keep("href", "#")
+		keep("tabindex", "-1")
 	}
 	for _, a := range n.Attr {
 		switch name := dom.LocalName(a.Key); {
