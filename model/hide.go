@@ -59,7 +59,7 @@ func (s Secret) Spellings() []string {
 	return slices.Compact(all)
 }
 
-var identityName = regexp.MustCompile(`(?i)(^|_)(user|username|name|login|email|mail|account)$`)
+var identityName = regexp.MustCompile(`(?i)(^|_)(user|username|name|login|email|mail|account|id|host|domain|site|bucket|project|region)$`)
 
 // Distinct gives the secrets that cannot be data too, as a user name or a short word can.
 func (s Secrets) Distinct() Secrets {

@@ -9,6 +9,7 @@ import (
 
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/definition"
 	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
 	"trawl.example/trawl/web/results"
@@ -53,6 +54,7 @@ func (s *Server) spiderHistory(ctx context.Context, query site.Query) (site.View
 			return site.View{}, err
 		}
 	}
+	v.Before.Source, v.Chosen.Source = definition.For(query.Caller.Role, v.Before.Source), definition.For(query.Caller.Role, v.Chosen.Source)
 	v.Versions, err = s.service.Store.SpiderSaves(ctx, top.ID, number+pageRows/2, pageRows)
 	return site.View{Component: v.Page()}, err
 }
@@ -87,7 +89,7 @@ func (s *Server) exportSpider(c echo.Context) error {
 		return err
 	}
 	results.Attach(c.Response().Header(), spider.Name+".yaml")
-	return c.Blob(http.StatusOK, "application/yaml", []byte(spider.Source))
+	return c.Blob(http.StatusOK, "application/yaml", []byte(definition.For(site.Caller(c).Role, spider.Source)))
 }
 
 func (s *Server) deleteSpiderPage(ctx context.Context, query site.Query) (site.View, error) {

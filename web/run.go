@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/definition"
 	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
 	"trawl.example/trawl/web/results"
@@ -60,7 +61,7 @@ func (s *Server) panel(ctx context.Context, tab string, run *model.Run, query si
 	case "log":
 		return s.logPanel(ctx, run, query)
 	case "definition":
-		return templates.Source(run.Definition), nil
+		return templates.Source(definition.For(query.Caller.Role, run.Definition)), nil
 	}
 	return nil, model.Refuse(model.ErrNotFound, "a run has no tab %q", tab)
 }

@@ -63,6 +63,7 @@ func (s *Server) spiderTop(ctx context.Context, query site.Query) (pages.SpiderT
 	if err != nil {
 		return pages.SpiderTop{}, err
 	}
+	spider.Source = definition.For(query.Caller.Role, spider.Source)
 	def, err := s.definitions.get(spider.Source, func() (*model.Definition, error) {
 		// The text was checked when it was saved.
 		def, _ := definition.Parse([]byte(spider.Source))

@@ -26,7 +26,7 @@ func changed() *notify.Message {
 	message := &notify.Message{ID: "msg_1", Event: notify.Changed, Spider: "shop", Run: &notify.Run{ID: 7}, URL: "https://trawl.example/runs/7"}
 	message.AddChanges(&model.ChangeCounts{Compared: true, Changed: 1}, []model.Change{{Kind: model.ChangeChanged, Key: "Tea & <!channel>", Fields: []model.FieldChange{
 		{Name: "price", Old: json.Number("4.50"), New: json.Number("3.99")},
-		{Name: "text", New: "line\r\n.\r\n" + strings.Repeat("é", 9000)},
+		{Name: "text", New: "line\x1b\r\n.\r\n" + strings.Repeat("é", 9000)},
 	}}})
 	return message
 }
@@ -170,7 +170,7 @@ func TestEmail(t *testing.T) {
 	body, _ := io.ReadAll(quotedprintable.NewReader(letter.Body))
 	if letter.Header.Get("Envelope") != "a@example.com b@example.com c@example.com" ||
 		letter.Header.Get("Subject") != "[Trawl] shop: run 7 found 0 new, 1 changed and 0 removed" ||
-		!strings.Contains(string(body), "Tea & <!channel>; price: 4.50 → 3.99") || !strings.Contains(string(body), "https://trawl.example/runs/7") {
+		!strings.Contains(string(body), "Tea & <!channel>; price: 4.50 → 3.99; text: nothing → line . é") || !strings.Contains(string(body), "https://trawl.example/runs/7") {
 		t.Errorf("%v\n%s", letter.Header, body)
 	}
 

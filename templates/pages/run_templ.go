@@ -617,7 +617,7 @@ func (v Run) state() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		for _, param := range v.Params {
+		for _, param := range model.WithoutPasswords(v.Params) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 36, "· <code>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -115,7 +115,7 @@ func Storage(usage []model.Usage, retention model.Retention) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div class=\"padded row between\"><p class=\"muted grow\">A backup can be made while spiders run. <code>trawl restore</code> reads it.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<div class=\"padded row between\"><p class=\"muted grow\">A backup can be made while spiders run. <code>trawl restore</code> reads it. It leaves out <code>secret.key</code>, which decrypts its secrets; keep a copy of that apart.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

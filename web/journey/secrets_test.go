@@ -212,6 +212,30 @@ func TestNoEditSendsASecretElsewhereOrShowsIt(t *testing.T) {
 	wantNoSecret(t, map[string]string{"a request": own.heard() + other.heard()})
 }
 
+func TestViewersDoNotSeeTypedPasswords(t *testing.T) {
+	r := newRig(t)
+	site := serve(t, "127.0.0.1", func(w http.ResponseWriter, r *http.Request) {
+		if user, password, _ := r.BasicAuth(); user != "ada" || password != core {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, `<html><a href="/next">a</a>`)
+	})
+	run := r.run("typed", strings.ReplaceAll(site.fill(`# Ask Ada before changing this.
+params: {site: "http://ada:TYPED@HOST", password: TYPED}
+start: ["%(site)s/"]
+crawl: {headers: {X-Api-Key: TYPED}, cookies: {session: TYPED}}
+pages: [{name: p, follow: [{css: a}], items: [{fields: [{name: url, expr: page.url}, {name: link, css: a, type: url}, {name: n, css: a, type: number}]}]}]
+feeds: [{uri: "http://ada:TYPED@HOST/in"}]
+schedules: [{cron: "0 0 1 1 *", params: {password: TYPED}}]
+notify: [{on: [failed], webhook: SITE/hooks/TYPED}]
+`), "TYPED", core), model.Succeeded)
+	if run.Items != 2 {
+		t.Errorf("got %d items, want 2", run.Items)
+	}
+	wantNoSecret(t, r.everything(model.RoleViewer, run))
+	contains(t, r.Client(model.RoleEditor).Get("/spiders/typed/export").Body, "# Ask Ada", "ada:"+core)
+}
+
 func TestTheDatabaseHoldsNoKeyOrCode(t *testing.T) {
 	r := newRig(t)
 	code, err := r.Service.Accounts.SetupCode(t.Context())
