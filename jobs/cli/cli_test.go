@@ -272,3 +272,12 @@ func TestRunFetchesNothingForAFolderThatItCannotWrite(t *testing.T) {
 		t.Errorf("the new folder holds %q", got)
 	}
 }
+
+func TestRunSuggestsAFileOnlyWhenNoneLeftItsOwnStorage(t *testing.T) {
+	s := newShell(t)
+	s.spider("feeds: [{format: csv}]\n")
+	s.says(0, "run shop.yaml", "Add -o FILE")
+	if _, stderr := s.trawl(t.Context(), 0, "run shop.yaml -o out.jsonl"); strings.Contains(stderr, "-o FILE") {
+		t.Errorf("with -o, it said:\n%s", stderr)
+	}
+}

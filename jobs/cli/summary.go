@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,10 +39,13 @@ func (c *call) summarise(run *model.Run) {
 
 func (c *call) listBatches(batches []model.Batch) {
 	for _, batch := range batches[:min(len(batches), batchesListed)] {
-		where := cmp.Or(batch.URI, batch.Filename+", in Trawl's own storage; use -o FILE for a file here")
+		where := cmp.Or(batch.URI, batch.Filename+", in Trawl's own storage")
 		c.say("%s", strings.TrimRight(fmt.Sprintf("  %s: %s (%s, %s) %s", batch.State, where, count(batch.Items, "item"), humanize.Bytes(uint64(batch.Bytes)), batch.Note), " "))
 	}
 	if more := len(batches) - batchesListed; more > 0 {
 		c.say("  and %s", count(int64(more), "more file"))
+	}
+	if len(batches) > 0 && !slices.ContainsFunc(batches, func(b model.Batch) bool { return b.URI != "" }) {
+		c.say("Add -o FILE for a file here.")
 	}
 }
