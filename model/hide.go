@@ -82,7 +82,7 @@ func MapText(value any, change func(string) string) any {
 	case Object:
 		value = slices.Clone(value)
 		for i := range value {
-			value[i].Value = MapText(value[i].Value, change)
+			value[i] = Member{change(value[i].Name), MapText(value[i].Value, change)}
 		}
 		return value
 	}

@@ -1,6 +1,7 @@
 package model_test
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 	"testing"
@@ -41,5 +42,24 @@ func TestWithoutPassword(t *testing.T) {
 		if got := model.WithoutPassword(text); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestScrubFindsAValueHoweverItIsSpelt(t *testing.T) {
+	texts := []string{"open sesame&amp;"}
+	for _, user := range []string{"a", "ab", "abc"} {
+		texts = append(texts, base64.StdEncoding.EncodeToString([]byte(user+":open sesame&")))
+	}
+	for _, text := range texts {
+		if got := secrets.Scrub(text); !strings.Contains(got, model.SecretMarker("KEY")) || len(got) > len(model.SecretMarker("KEY"))+10 {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+func TestAUserNameOrAShortWordMayBeDataToo(t *testing.T) {
+	all := model.Secrets{{Name: "SHOP_USER", Value: "ada@example.com"}, {Name: "PASSWORD", Value: "sunshine"}, {Name: "KEY", Value: "k3y-0123456789"}}
+	if got := all.Distinct(); len(got) != 1 || got[0].Name != "KEY" {
+		t.Errorf("got %v", got)
 	}
 }

@@ -40,6 +40,7 @@ type Server struct {
 	demo    http.Handler
 	// definitions go by their text, and plans by their run.
 	definitions memo[string, *model.Definition]
+	readable    memo[[2]string, string]
 	plans       memo[int64, *exporter.Plan]
 }
 

@@ -63,7 +63,9 @@ func (s *Server) spiderTop(ctx context.Context, query site.Query) (pages.SpiderT
 	if err != nil {
 		return pages.SpiderTop{}, err
 	}
-	spider.Source = definition.For(query.Caller.Role, spider.Source)
+	spider.Source, _ = s.readable.get([2]string{string(query.Caller.Role), spider.Source}, func() (string, error) {
+		return definition.For(query.Caller.Role, spider.Source), nil
+	})
 	def, err := s.definitions.get(spider.Source, func() (*model.Definition, error) {
 		// The text was checked when it was saved.
 		def, _ := definition.Parse([]byte(spider.Source))

@@ -82,6 +82,7 @@ func (c *crawler) takeLinks(ctx context.Context, r *result) error {
 		link.URL, link.Body = fetch.HideInURL(c.reach.secrets, link.URL), c.reach.secrets.Hide(link.Body)
 		if len(distinct) > 0 {
 			link.Data = model.MapText(link.Data, distinct.Hide).(model.Object)
+			link.FingerprintData = model.MapText(link.FingerprintData, distinct.Hide).(model.Object)
 		}
 	}
 	links, err := c.stages.Tasks(ctx, r.Links)
