@@ -152,6 +152,8 @@ func TestBuildingFromEmptyFormsUnderAPrefix(t *testing.T) {
 	u.fill("pages[0].follow[0].data[1].name", "heading")
 	u.fill("pages[0].follow[0].data[2].name", "link")
 	u.pick("article .category")
+	u.click("detail")
+	u.WaitText("#items tr:last-child", "Kitchen")
 	u.press("Save and run")
 	u.WaitText("main .badge", "Succeeded")
 	for record, err := range server.Service.Store.Records(t.Context(), 1, 0) {

@@ -21,7 +21,7 @@ import (
 	"trawl.example/trawl/web/site"
 )
 
-// previewPatience bounds the scripts that run while the forms are drawn.
+// previewPatience bounds the reading of a page, and the trial of filters.
 const previewPatience = 10 * time.Second
 
 // draft is one request about an unsaved definition.
@@ -88,9 +88,29 @@ func (d *draft) extract(ctx context.Context, position int) (model.Extraction, er
 	if s == nil {
 		return model.Extraction{}, errNoPage
 	}
-	request := s.request
-	request.Page = d.pageType(position).Name
+	ctx, cancel := context.WithTimeout(ctx, previewPatience)
+	defer cancel()
+	request := model.Request{URL: s.response.URL, Page: d.pageType(position).Name, Data: s.request.Data}
+	if request.Data != nil {
+		// The rule that led here may have been edited since, and now send other data.
+		links := d.linksTo(ctx, position)
+		if i := slices.IndexFunc(links, func(link model.Request) bool { return literal(link.URL) == s.request.URL }); i >= 0 {
+			request.Data = links[i].Data
+		}
+	}
 	return crawl.Extract(ctx, d.source, &request, s.response)
+}
+
+// linksTo gives the links to a page type that the pages fetched for other types have.
+func (d *draft) linksTo(ctx context.Context, position int) (links []model.Request) {
+	for other, page := range d.def.Pages {
+		if s := d.snapshot(other); s != nil && other != position {
+			// A page that cannot be read has no links.
+			extraction, _ := crawl.Extract(ctx, d.source, &model.Request{URL: s.response.URL, Page: page.Name, Data: s.request.Data}, s.response)
+			links = append(links, extraction.Links...)
+		}
+	}
+	return slices.DeleteFunc(links, func(link model.Request) bool { return link.Page != d.pageType(position).Name || link.Method != "" })
 }
 
 var errNoPage = model.Refuse(model.ErrBadInput, "fetch a page to see its data here")
@@ -112,13 +132,13 @@ func (d *draft) draw(ctx context.Context) (answer, error) {
 	if _, err := crawl.Check(d.source); err != nil && !errors.As(err, &in.Problems) {
 		return answer{}, err
 	}
-	limited, cancel := context.WithTimeout(ctx, previewPatience)
-	defer cancel()
-	if err := d.inform(limited, &in); err != nil {
+	if err := d.inform(ctx, &in); err != nil {
 		return answer{}, err
 	}
+	limited, cancel := context.WithTimeout(ctx, previewPatience)
+	defer cancel()
 	parts := form.Build(limited, in)
-	if parts.Preview = d.preview(limited); d.Get("unreadable") == "true" {
+	if parts.Preview = d.preview(ctx); d.Get("unreadable") == "true" {
 		parts.Form = nil
 	}
 	result, err := drawn(ctx, parts.Draw())
@@ -146,6 +166,8 @@ func (d *draft) preview(ctx context.Context) view.Preview {
 	extraction, err := d.extract(ctx, d.page)
 	if _, faulty := errors.AsType[model.Problems](err); faulty {
 		return view.Preview{Note: "It goes on once the problems are mended."}
+	} else if errors.Is(err, context.DeadlineExceeded) {
+		return view.Preview{Note: "Reading this page takes longer than " + previewPatience.String() + "."}
 	} else if err != nil {
 		return view.Preview{Note: ui.Capital(err.Error())}
 	}

@@ -45,12 +45,8 @@ func (d *draft) firstRequest(ctx context.Context) (model.Request, error) {
 			return model.Request{URL: start.URL, Data: start.Data}, nil
 		}
 	}
-	for position := range d.def.Pages {
-		// A page that cannot be read has no links.
-		extraction, _ := d.extract(ctx, position)
-		if i := slices.IndexFunc(extraction.Links, func(link model.Request) bool { return link.Page == name && link.Method == "" }); i >= 0 {
-			return model.Request{URL: literal(extraction.Links[i].URL), Data: extraction.Links[i].Data}, nil
-		}
+	if links := d.linksTo(ctx, d.page); len(links) > 0 {
+		return model.Request{URL: literal(links[0].URL), Data: links[0].Data}, nil
 	}
 	return model.Request{}, model.Refuse(model.ErrBadInput, "type the address of a page of this type above, to see it here")
 }
@@ -75,7 +71,6 @@ func (d *draft) take(ctx context.Context, request model.Request) (*snapshot, err
 	if err != nil {
 		return nil, model.Refuse(model.ErrBadInput, "the page could not be fetched: %v", err)
 	}
-	request.URL = response.URL
 	s := &snapshot{user: site.Caller(d.c).UserID, request: request, response: response, proposal: proposal, fetching: forAssets(d.def)}
 	d.snapshots.add(s)
 	return s, nil

@@ -42,9 +42,9 @@ func openShop(t *testing.T) (*webtest.Server, *user, string) {
 	return server, u, source
 }
 
-func saved(t *testing.T, server *webtest.Server, name string) string {
+func savedShop(t *testing.T, server *webtest.Server) string {
 	t.Helper()
-	spider, err := server.Service.Store.Spider(t.Context(), name)
+	spider, err := server.Service.Store.Spider(t.Context(), "shop")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,7 +106,7 @@ notify:
 params:
   city: Berlin
   limit: 20`).Replace(source)
-	if got := saved(t, server, "shop"); got != want || hooked.Load() != 1 {
+	if got := savedShop(t, server); got != want || hooked.Load() != 1 {
 		t.Errorf("after %d test messages, the text is\n%s\nwant\n%s", hooked.Load(), got, want)
 	}
 }
@@ -145,7 +145,7 @@ func TestProblemsShowEverywhereAndTypedTextStays(t *testing.T) {
 	u.waitForPage()
 	u.click("Bring them back")
 	u.WaitText("#problems", `"soon"`)
-	if saved(t, server, "shop") != source {
+	if savedShop(t, server) != source {
 		t.Error("a faulty definition was saved")
 	}
 }
@@ -168,11 +168,11 @@ func TestTwoEditorsNeverOverwriteEachOtherSilently(t *testing.T) {
 	theirs = strings.Replace(source, "1ms", "3ms", 1)
 	server.Save(theirs)
 	u.click("Save")
-	if u.WaitText("dialog .bad", "delay: 3ms"); saved(t, server, "shop") != theirs {
+	if u.WaitText("dialog .bad", "delay: 3ms"); savedShop(t, server) != theirs {
 		t.Fatal("their version was overwritten without a word")
 	}
 	u.press("Save mine over it")
-	if got := saved(t, server, "shop"); got != strings.Replace(source, "css: h2}", "css: h2 a}", 1) {
+	if got := savedShop(t, server); got != strings.Replace(source, "css: h2}", "css: h2 a}", 1) {
 		t.Errorf("the saved text is\n%s", got)
 	}
 }

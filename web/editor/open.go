@@ -67,13 +67,16 @@ func (e *editor) build(c echo.Context) error {
 func proposed(ctx context.Context, s *snapshot, url string) (model.Definition, error) {
 	def := *s.proposal.Definition
 	def.Feeds = []model.Feed{{Name: "items", Format: "csv"}}
+	if strings.Contains(url, demo.Host) {
+		def.Name = "my-first-spider"
+	}
 	if strings.Contains(url, "[") {
 		// The pasted URL has a range, of which the snapshot is only the first page.
 		def.Start = []model.Start{{URL: url}}
 	}
 	source, err := definition.YAML(&def)
 	// If the page cannot be read, nothing is required and the preview says why.
-	extraction, _ := crawl.Extract(ctx, []byte(source), &s.request, s.response)
+	extraction, _ := crawl.Extract(ctx, []byte(source), &model.Request{URL: s.response.URL}, s.response)
 	def.Pipeline.Items = []model.Stage{{Use: "validate", Required: alwaysFilled(extraction.Items)}}
 	return def, err
 }

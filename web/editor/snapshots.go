@@ -19,8 +19,9 @@ const (
 
 // snapshot is a page fetched for the editor, which only the user who fetched it may see.
 type snapshot struct {
-	id       string
-	user     int64
+	id   string
+	user int64
+	// request has its URL as it was asked for.
 	request  model.Request
 	response *model.Response
 	proposal propose.Proposal

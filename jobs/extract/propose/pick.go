@@ -78,51 +78,72 @@ func (k Picker) linkAt(n *html.Node) *html.Node {
 			return around
 		}
 	}
-	return k.page.firsts([]*html.Node{n}, "a, link")[0]
+	return k.page.firsts([]*html.Node{n}, "a")[0]
 }
 
 // Field gives a field for n in each of the rows, under a name that the known fields lack. If one
 // of those reads n already, it gives the link that n is in, or else that known field.
-func (k Picker) Field(rows []*html.Node, n *html.Node, known []model.Field) model.Field {
+func (k Picker) Field(rows []*html.Node, n *html.Node, known []model.Field) (model.Field, error) {
+	if n = k.withContent(n); n == nil {
+		return model.Field{}, model.Refuse(model.ErrBadInput, "that has no text, link or image address to read")
+	}
 	p, d := k.page, draft(slices.Clone(known))
-	row, inner := k.inRows(rows, n)
-	if row == nil {
-		p.addText(&d, model.Field{Name: nameOf(n, false), Selector: model.Selector{XPath: k.anywhere(n)}}, []string{p.text(n)})
-		return d[len(known)]
+	field, texts := model.Field{Name: nameOf(n, false), Selector: model.Selector{XPath: k.anywhere(n)}}, []string{p.text(n)}
+	if row, inner := k.inRows(rows, n); row != nil {
+		field = k.rowField(rows, row, inner, known)
+		texts = filled(p.firsts(rows, field.CSS), p.text)
 	}
-	css := p.within(row, inner)
-	field := cssField(nameOf(inner, len(known) == 0), css, "")
-	reader := k.reader(known, row, inner, false)
-	switch link := k.linkAt(inner); {
-	case inner.Data == "img":
-		field.Name, field.Type = "image", "url"
-		if attribute(inner, "data-src") != "" {
-			field.CSS += "::attr(data-src)"
-		}
-		reader = slices.IndexFunc(known, func(f model.Field) bool { return f.Selector == field.Selector })
-	case reader >= 0 && link != nil && dom.Inside(link, row) && k.reader(known, row, link, true) < 0:
-		field, reader = cssField("url", p.within(row, link), "url"), -1
-	case inner.Data == "li" && inner != row && len(names(inner)) == 0:
-		// The entries of a list, such as tags, go together.
-		field.Name, field.CSS, field.All = cmp.Or(nameOf(inner.Parent, false), field.Name), p.within(row, inner.Parent)+" > li", true
-		reader = slices.IndexFunc(known, func(f model.Field) bool { return f.Selector == field.Selector })
-	case row.Data == "tr" && inner.Parent == row:
-		field.CSS = fmt.Sprintf("%s:nth-child(%d)", inner.Data, p.Document.Place(inner).Child)
-		for _, column := range p.columns(rows) {
-			if column.CSS == field.CSS && column.Name != "date" {
-				field.Name = column.Name
-			}
-		}
+	if p.text(n) == "" && field.Type == "" {
+		field.Name, field.Type = map[string]string{"img": "image", "a": "url"}[n.Data], "url"
 	}
-	if reader >= 0 {
-		return known[reader]
+	same := func(f model.Field) bool {
+		return f.Selector == field.Selector && (f.Type == "url") == (field.Type == "url")
 	}
-	if texts := filled(p.firsts(rows, field.CSS), p.text); field.Type == "" && len(texts) > 0 {
+	if i := slices.IndexFunc(known, same); i >= 0 {
+		return known[i], nil
+	}
+	if field.Type == "" && len(texts) > 0 {
 		p.addText(&d, field, texts)
 	} else {
 		d.add(field)
 	}
-	return d[len(known)]
+	return d[len(known)], nil
+}
+
+// withContent gives n if it has text, or else the image in it or the link around it.
+func (k Picker) withContent(n *html.Node) *html.Node {
+	if k.page.text(n) != "" {
+		return n
+	}
+	images := slices.DeleteFunc(k.page.all(n, "img"), func(image *html.Node) bool { return !dom.Inside(image, n) })
+	if len(images) > 0 {
+		return images[0]
+	}
+	return k.linkAt(n)
+}
+
+func (k Picker) rowField(rows []*html.Node, row, n *html.Node, known []model.Field) model.Field {
+	p := k.page
+	field := cssField(nameOf(n, len(known) == 0), p.within(row, n), "")
+	switch reader, link := k.reader(known, row, n, false), k.linkAt(n); {
+	case n.Data == "img" && attribute(n, "data-src") != "":
+		field.CSS += "::attr(data-src)"
+	case n.Data == "img":
+	case link != nil && dom.Inside(link, row) && reader >= 0 && k.reader(known, row, link, true) < 0:
+		return cssField("url", p.within(row, link), "url")
+	case reader >= 0:
+		return known[reader]
+	case n.Data == "li" && n != row && len(stableClasses(n)) == 0:
+		// The entries of a list, such as tags, go together.
+		field.Name, field.CSS, field.All = cmp.Or(nameOf(n.Parent, false), field.Name), p.within(row, n.Parent)+" > li", true
+	case row.Data == "tr" && n.Parent == row:
+		field.CSS = fmt.Sprintf("%s:nth-child(%d)", n.Data, p.Document.Place(n).Child)
+		columns := p.columns(rows)
+		if i := slices.IndexFunc(columns, func(column model.Field) bool { return column.CSS == field.CSS }); i >= 0 {
+			field.Name = columns[i].Name
+		}
+	}
+	return field
 }
 
 // reader finds the known field that reads the text of n or, with link, its address. It is -1 if none does.

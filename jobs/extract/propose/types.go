@@ -10,9 +10,7 @@ import (
 var (
 	price = regexp.MustCompile(`^([$€£¥₹] ?[\d.,' ]+|[\d.,' ]+ ?([$€£¥₹]|EUR|USD|GBP|CHF|kr|zł))$`)
 	// A leading zero or a long run of digits makes a code, which stays text.
-	amount = regexp.MustCompile(`^-?(0|[1-9]\d{0,8})([.,]\d+)*$`)
-	// Without it, a rating of "4.5 out of 5" would pass for a day in the Portuguese October.
-	hasYear = regexp.MustCompile(`\d{4}|\d[/.-]\w+[/.-]\d\d`)
+	amount  = regexp.MustCompile(`^-?(0|[1-9]\d{0,8})([.,]\d+)*$`)
 	hasTime = regexp.MustCompile(`(?i)\d:\d\d|\d ?[ap]\.?m\b`)
 	word    = regexp.MustCompile(`\pL{3,}`)
 )
@@ -23,7 +21,7 @@ func share(texts []string, holds func(string) bool) float64 {
 
 func (p *page) isDate(text string) bool {
 	_, err := p.Locale.Date(text, "")
-	return err == nil && !amount.MatchString(text) && hasYear.MatchString(text)
+	return err == nil && !amount.MatchString(text)
 }
 
 // typeOf gives a type only if every text converts, for one that does not would become null.

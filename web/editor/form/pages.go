@@ -6,7 +6,10 @@ import (
 	"trawl.example/trawl/templates/editor"
 )
 
-var selectorKinds = []string{"css", "xpath", "json", "jsonld"}
+var (
+	selectorKinds = []string{"css", "xpath", "json", "jsonld"}
+	fieldTypes    = []string{"number", "integer", "boolean", "date", "datetime", "url", "html", "file"}
+)
 
 func pageKeys() []key {
 	return slices.Concat([]key{
@@ -59,7 +62,7 @@ func fieldKeys() []key {
 func alternativeKeys() []key {
 	return slices.Concat([]key{
 		source("", "Selector", "h1", slices.Concat(selectorKinds, []string{"expr", "value"})...),
-		pick("type", "Type", "text", fieldTypes).then(keepJSONType),
+		pick("type", "Type", "text", oneOf(fieldTypes...)).then(nameUntyped),
 	}, more(
 		code("regex", "Keep the part that matches", `(\d+) in stock`).half(),
 		value("default", "When nothing matches", "null").half(),
@@ -79,17 +82,10 @@ func alternativeKeys() []key {
 	))
 }
 
-func fieldTypes(b *builder) []string {
-	types := []string{"number", "integer", "boolean", "date", "datetime", "url", "html", "file"}
-	if b.JSON {
-		return append(types, "text")
-	}
-	return types
-}
-
-func keepJSONType(b *builder, _ node, c *editor.Control) {
-	if b.JSON {
-		c.Choices[0].Label = "as it is"
+// nameUntyped says that without a type, JSON and expressions keep their own.
+func nameUntyped(b *builder, n node, c *editor.Control) {
+	if b.JSON || n.parent.at("css").value == nil && n.parent.at("xpath").value == nil {
+		c.Choices = selectChoices(key{Look: editor.Look{Example: "as it is"}}, append([]string{"text"}, fieldTypes...), n)
 	}
 }
 

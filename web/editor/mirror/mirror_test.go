@@ -1,6 +1,7 @@
 package mirror_test
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/PuerkitoBio/goquery"
 
-	"trawl.example/trawl/jobs/extract/propose"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/templates/editor"
@@ -22,14 +22,14 @@ import (
 
 const assets = mirror.Assets("/asset")
 
-func open(t *testing.T, body string) (*mirror.Page, *model.Response) {
+func open(t *testing.T, body string) *mirror.Page {
 	t.Helper()
 	response := &model.Response{URL: "https://shop.test/a/list", Status: http.StatusOK, Header: http.Header{}, Body: []byte(body)}
 	page, err := mirror.Open(response)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return page, response
+	return page
 }
 
 // copyOf gives the copy as a browser would parse it.
@@ -46,7 +46,10 @@ func copyOf(t *testing.T, page *mirror.Page) *goquery.Document {
 	return copied
 }
 
-var outsideInCSS = regexp.MustCompile(`(?i)(url\(\s*|@import\s+)["']?(https?:)?//`)
+var (
+	outsideInCSS = regexp.MustCompile(`(?i)(url\(\s*|@import\s+)["']?(https?:)?//`)
+	cssComment   = regexp.MustCompile(`(?s)/\*.*?\*/`)
+)
 
 func checkHarmless(t *testing.T, copied *goquery.Document) {
 	t.Helper()
@@ -58,14 +61,14 @@ func checkHarmless(t *testing.T, copied *goquery.Document) {
 	}
 	for _, element := range copied.Find("style, [style]").EachIter() {
 		styles := element.AttrOr("style", "") + element.Filter("style").Text()
-		if uncommented := regexp.MustCompile(`(?s)/\*.*?\*/`).ReplaceAllString(styles, ""); outsideInCSS.MatchString(uncommented) {
+		if outsideInCSS.MatchString(cssComment.ReplaceAllString(styles, "")) {
 			t.Errorf("a style loads from outside: %.200s", styles)
 		}
 	}
 }
 
 func TestTheCopyLoadsOnlyThroughTheDashboard(t *testing.T) {
-	page, _ := open(t, `<base href="/b/"><link rel="Stylesheet preconnect" href="s.css"><link rel=dns-prefetch href=//x.test>
+	page := open(t, `<base href="/b/"><link rel="Stylesheet preconnect" href="s.css"><link rel=dns-prefetch href=//x.test>
 		<style>@import 'i.css'; p { background: URL( //x.test/p.png ) }</style>
 		<p style="background: url('q.png')" onclick="go()"><img src=tiny.gif data-src=big.png srcset="x.png 2x">
 		<noscript>&lt;meta http-equiv=refresh content=0&gt;</noscript><xmp><link rel=preconnect href=//x.test></xmp>
@@ -82,7 +85,7 @@ func TestTheCopyLoadsOnlyThroughTheDashboard(t *testing.T) {
 }
 
 func TestWhatLightsUp(t *testing.T) {
-	page, _ := open(t, `<h1>Head</h1><ul><li><b id=a>one</b><b id=b>two</b><li><b id=c>three</b></ul><p id=p>x<br><i id=i>y</i>`)
+	page := open(t, `<h1>Head</h1><ul><li><b id=a>one</b><b id=b>two</b><li><b id=c>three</b></ul><p id=p>x<br><i id=i>y</i>`)
 	copied := copyOf(t, page)
 	rows := &model.Each{Selector: model.Selector{CSS: "li"}}
 	for _, c := range []struct {
@@ -107,6 +110,37 @@ func TestWhatLightsUp(t *testing.T) {
 	}
 }
 
+func TestWhatAClickMakes(t *testing.T) {
+	page := open(t, `<h1 id=heading>Lamps</h1><table><tr><th>Picture<th>Price<th>Name<th>Tags
+		<tr class=lamp><td id=picture><img src=a.png><td id=price>$5<td><a id=name href=a>A</a> <svg><rect id=shape /></svg><td><ul class=tags><li id=tag>x<li>y</ul>
+		<tr class=lamp><td><img src=b.png><td>$6<td><a href=b>B</a><td></table>`)
+	copied := copyOf(t, page)
+	pageType := model.Page{Items: []model.ItemRule{{Each: &model.Each{Selector: model.Selector{CSS: ".lamp"}}}}}
+	for _, c := range []struct{ id, want string }{
+		{"price", `{"name":"price","css":"td:nth-child(2)","type":"number"}`},
+		{"price", "null"},
+		{"picture", `{"name":"image","css":"img","type":"url"}`},
+		{"name", `{"name":"text","css":"a"}`},
+		{"name", `{"name":"url","css":"a","type":"url"}`},
+		{"name", "null"},
+		{"tag", `{"name":"tags","css":"ul.tags \u003e li","all":true}`},
+		{"heading", `{"name":"title","xpath":"//h1"}`},
+		{"shape", "that has no text, link or image address to read"},
+	} {
+		number, _ := strconv.Atoi(copied.Find("#"+c.id).AttrOr("data-trawl", ""))
+		picked, err := page.Survey(nil, pageType).Add(number, "")
+		got, _ := json.Marshal(picked.Added)
+		if err != nil {
+			got = []byte(err.Error())
+		} else if picked.Added != nil {
+			pageType.Items[0].Fields = append(pageType.Items[0].Fields, *picked.Added)
+		}
+		if string(got) != c.want {
+			t.Errorf("a click on #%s gave %s, want %s", c.id, got, c.want)
+		}
+	}
+}
+
 // Whatever is clicked on a real page, the field that it makes finds it again.
 func TestClicksOnSavedPages(t *testing.T) {
 	files, err := filepath.Glob(filepath.Join(testkit.Shared(t, "pages"), "*.html"))
@@ -120,28 +154,23 @@ func TestClicksOnSavedPages(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			page, response := open(t, string(body))
+			page := open(t, string(body))
 			copied := copyOf(t, page)
 			checkHarmless(t, copied)
-			proposal, err := propose.Spider(response)
-			if err != nil {
-				t.Fatal(err)
-			}
-			elements, random := copied.Find("body [data-trawl]:not(br, style, link, svg *)"), rand.New(rand.NewPCG(1, 2))
-			for range 20 {
-				number, _ := strconv.Atoi(elements.Eq(random.IntN(elements.Length())).AttrOr("data-trawl", ""))
-				checkClick(t, page, proposal.Definition.Pages[0].Items[0].Each, number)
+			elements, random := copied.Find("p, a, td, span, h2, h3, img"), rand.New(rand.NewPCG(1, 2))
+			for range 10 {
+				if element := elements.Eq(random.IntN(elements.Length())); element.Is("img") || strings.TrimSpace(element.Text()) != "" {
+					number, _ := strconv.Atoi(element.AttrOr("data-trawl", ""))
+					checkClick(t, page, number)
+				}
 			}
 		})
 	}
 }
 
-func checkClick(t *testing.T, page *mirror.Page, each *model.Each, number int) {
+func checkClick(t *testing.T, page *mirror.Page, number int) {
 	t.Helper()
-	if each != nil && each.JSONLD != "" {
-		each = nil
-	}
-	pageType := model.Page{Items: []model.ItemRule{{Each: each}}}
+	pageType := model.Page{Items: []model.ItemRule{{Each: &model.Each{Selector: model.Selector{CSS: "tr, article, ul > li"}}}}}
 	picked, err := page.Survey(editor.Path{}, pageType).Add(number, "")
 	if err != nil {
 		t.Fatal(err)

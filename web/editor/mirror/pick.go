@@ -82,7 +82,7 @@ func (p *Page) field(at place, number int) (model.Field, error) {
 		if err != nil {
 			return model.Field{}, err
 		}
-		return p.picker.Field(nodes(at.rows), n, at.fields), nil
+		return p.picker.Field(nodes(at.rows), n, at.fields)
 	}
 	i := slices.IndexFunc(at.rows, func(row match) bool { return holds(row.json, number) })
 	if i < 0 {
