@@ -49,6 +49,7 @@ var looksLikeJSON = regexp.MustCompile(`^\s*\{\s*"`)
 
 var syntaxHints = []struct{ pattern, hint string }{
 	{`^ *\t`, "indent with spaces, not tabs"},
+	{`^\s*//`, "a comment starts with # in YAML, and JSON has none"},
 	{"^```", "remove the lines of backticks around the definition"},
 	{`"[^"]*\\[^"\\nt]`, `a backslash needs single quotes, as in '\d+'`},
 	{"(: |- |\\[)[%@`*&!>|]", "put a value that starts with a symbol in quotes"},
@@ -61,6 +62,9 @@ var noBreakSpace = regexp.MustCompile(`^[ -]*(\w+:)?\x{a0}`)
 
 func syntaxHint(lines []string, number int) string {
 	line := lineOf(lines, number)
+	if above := lineOf(lines, number-1); strings.HasPrefix(strings.TrimSpace(above), "//") {
+		line = above
+	}
 	if noBreakSpace.MatchString(line) || noBreakSpace.MatchString(lineOf(lines, number-1)) {
 		return "this line or the one above has a no-break space; replace it with a plain one"
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -79,7 +80,8 @@ func (l *urlList) addOne(line int, url string) {
 
 func hasScheme(text string) bool {
 	scheme, rest, _ := strings.Cut(text, "://")
-	return rest != "" && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
+	first, _ := utf8.DecodeRuneInString(rest)
+	return rest != "" && !unicode.IsSpace(first) && (strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https"))
 }
 
 var bareHost = regexp.MustCompile(`^((?:[\pL\pN-]+\.)+\pL{2,})(?::\d+)?(?:$|[/?])`)
