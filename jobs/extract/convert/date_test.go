@@ -196,3 +196,17 @@ func TestAnHourThatTheZoneSkipsOrRepeatsKeepsItsDigits(t *testing.T) {
 		}
 	}
 }
+
+func FuzzFormat(f *testing.F) {
+	f.Add("Mi, 4. März 2026 2:30 p.m. CET", "%a, %-d. %B %Y %I:%M %p %Z")
+	f.Add("1772582400", "%s")
+	locale := NewLocale("de", "", mustZone(f, "Europe/Berlin"))
+	f.Fuzz(func(t *testing.T, text, format string) {
+		if CheckFormat(format) != nil {
+			return
+		}
+		if moment, err := locale.DateTime(text, format); err == nil && (moment.Year() < 0 || moment.Year() > 9999) {
+			t.Errorf("got %v, which RFC 3339 cannot write", moment)
+		}
+	})
+}

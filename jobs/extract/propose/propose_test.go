@@ -118,3 +118,15 @@ func TestTheMainListsOfSavedPages(t *testing.T) {
 		})
 	}
 }
+
+func FuzzSpider(f *testing.F) {
+	f.Add(`<ul id=l><li class="a 1"><a href=/1>One</a><b>$1</b><img src=a><li class=a><a href=/2>Two</a><b>$2</b><li class=a><a href=/3>Six</a></ul><a rel=next href=?2>Next</a>`)
+	f.Add(`<table><tr><th>Day<th>Fee<tr><td>4 March 2026<td>1<tr><td>5 March 2026<td>2<tr><td>6 March 2026<td>3</table>`)
+	f.Add(`{"a.b": [{"id": 1, "url": "/1"}, {"id": 2}], "next": "/2"}`)
+	f.Fuzz(func(t *testing.T, body string) {
+		// Whatever is proposed must be a valid definition that reads the page.
+		if proposal, err := propose.Spider(response(body)); err == nil {
+			extract(t, proposal.Definition, response(body))
+		}
+	})
+}

@@ -57,3 +57,13 @@ func TestWildcardsEqualARegexp(t *testing.T) {
 		}
 	})
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add("\ufeffUser-agent: Trawl/1 # us\rDisallow: /a*%2f$\r\nallow:/é\nCrawl-delay: 1.5\nSitemap: /s", "/a/%2F?b")
+	f.Fuzz(func(t *testing.T, text, target string) {
+		text += "\nDisallow: /last\n"
+		if Parse(text, "Trawl").Allows("/"+target) != Parse(text+"User-agent: other\nDisallow: /\n", "Trawl").Allows("/"+target) {
+			t.Errorf("another crawler's group changed the answer for %q", target)
+		}
+	})
+}
