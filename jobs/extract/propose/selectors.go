@@ -86,7 +86,19 @@ func (p *page) within(row, n *html.Node) string {
 			return option
 		}
 	}
-	return fmt.Sprintf("%s > %s:nth-of-type(%d)", p.within(row, n.Parent), tagOf(n), p.Document.Place(n).OfType)
+	// The parent's selector may also match inside an earlier sibling, as in nested lists.
+	if option := p.within(row, n.Parent) + p.stepTo(n); p.firsts([]*html.Node{row}, option)[0] == n {
+		return option
+	}
+	var steps string
+	for ; n != row; n = n.Parent {
+		steps = p.stepTo(n) + steps
+	}
+	return ":scope" + steps
+}
+
+func (p *page) stepTo(n *html.Node) string {
+	return fmt.Sprintf(" > %s:nth-of-type(%d)", tagOf(n), p.Document.Place(n).OfType)
 }
 
 func isHeading(n *html.Node) bool {
