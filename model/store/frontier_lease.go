@@ -56,10 +56,16 @@ func (s *Store) leaseFrom(ctx context.Context, slot lockedSlot, runID, readBefor
 	if len(links) == 0 || err != nil {
 		return nil, err
 	}
-	last := links[len(links)-1]
-	if _, err := s.moveLinks(ctx, slot.ID, model.LinkQueued, model.LinkLeased, ", run_id = ?, read_after = ?",
-		"AND (priority, seq) <= (?, ?) AND run_id <> ?", runID, readBefore, last.Priority, last.Seq, runID); err != nil {
-		return nil, err
+	// One range for each priority: to compare (priority, seq) as a pair, PostgreSQL reads the whole queue.
+	for first, last := 0, 0; last < len(links); last++ {
+		if last+1 < len(links) && links[last+1].Priority == links[first].Priority {
+			continue
+		}
+		if _, err := s.moveLinks(ctx, slot.ID, model.LinkQueued, model.LinkLeased, ", run_id = ?, read_after = ?",
+			"AND priority = ? AND seq BETWEEN ? AND ? AND run_id <> ?", runID, readBefore, links[first].Priority, links[first].Seq, links[last].Seq, runID); err != nil {
+			return nil, err
+		}
+		first = last + 1
 	}
 	return links, s.write(ctx).Exec("UPDATE frontier_slots SET run_id = ? WHERE id = ?", runID, slot.ID).Error
 }
