@@ -147,8 +147,9 @@ func (q *queue) offer(ctx context.Context, tx *store.Store, run *model.Run) erro
 	return err
 }
 
-// offers sorts the unfinished jobs into those that will yet claim their run, and those taken long ago.
-func (q *queue) offers(ctx context.Context) (open map[runJob]bool, taken map[runJob][]int64, err error) {
+// offers sorts the unfinished jobs into those that will yet claim their run, and those
+// taken long ago, or before this process started.
+func (q *queue) offers(ctx context.Context, upSince time.Time) (open map[runJob]bool, taken map[runJob][]int64, err error) {
 	open, taken = map[runJob]bool{}, map[runJob][]int64{}
 	params := river.NewJobListParams().States(rivertype.JobStateAvailable, rivertype.JobStateRunning).First(10_000)
 	for {
@@ -161,7 +162,7 @@ func (q *queue) offers(ctx context.Context) (open map[runJob]bool, taken map[run
 			if err := json.Unmarshal(row.EncodedArgs, &job); err != nil {
 				return nil, nil, err
 			}
-			if row.State == rivertype.JobStateAvailable || time.Since(*row.AttemptedAt) < claimTime {
+			if row.State == rivertype.JobStateAvailable || time.Since(*row.AttemptedAt) < min(claimTime, time.Since(upSince)) {
 				open[job] = true
 			} else {
 				taken[job] = append(taken[job], row.ID)

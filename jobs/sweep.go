@@ -50,7 +50,7 @@ func leased(run *model.Run) bool {
 }
 
 func (s *Service) offerAll(ctx context.Context, ready []*model.Run, active []model.Run) error {
-	open, taken, err := s.queue.offers(ctx)
+	open, taken, err := s.queue.offers(ctx, s.worker.StartedAt)
 	if err != nil {
 		return err
 	}
