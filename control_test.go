@@ -233,7 +233,7 @@ func TestAResumeWithoutItsSecretCostsNothing(t *testing.T) {
 	m, s := newMachine(t, "TRAWL_SECRET_SHOP=polite"), openShop(t)
 	s.stalled.Store(true)
 	source := strings.Replace(s.spider(nil), "crawl: {", `crawl: {headers: {X-Key: "%(secret.SHOP)s"}, `, 1)
-	p := m.start("run", m.write("shop.yaml", source))
+	p := m.start("run", m.write("keyed.yaml", source))
 	s.awaitStall(t)
 	p.signal(syscall.SIGINT)
 	p.wantExit(1)
@@ -241,8 +241,8 @@ func TestAResumeWithoutItsSecretCostsNothing(t *testing.T) {
 
 	newShell := *m
 	newShell.env = nil
-	p = newShell.start("run", "shop.yaml", "--resume")
+	p = newShell.start("run", "keyed.yaml", "--resume")
 	p.wantExit(1)
 	p.wantSaid("TRAWL_SECRET_SHOP")
-	newAudit(m, s, m.work, nil).wantComplete(m.outcome(m.start("run", "shop.yaml", "--json", "--resume"), 1))
+	newAudit(m, s, m.work, nil).wantComplete(m.outcome(m.start("run", "keyed.yaml", "--json", "--resume"), 1))
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -39,17 +40,19 @@ func (k *killer) within(limit time.Duration) time.Duration {
 
 // strike reports whether it killed the process, which it does not once over holds.
 func (k *killer) strike(p *process, over func() bool) bool {
-	if k.IntN(5) == 0 {
-		time.Sleep(k.within(200 * time.Millisecond))
-	} else {
-		// A shop that has fallen quiet before the chosen request has served its last page.
-		from, chosen, quiet := k.shop.requests.Load(), 1+k.Int64N(products), 2*shopLatency+k.within(100*time.Millisecond)
-		eventually(p.tb, "the moment to kill", func() bool {
-			requests, idle := k.shop.requests.Load()-from, time.Since(time.Unix(0, k.shop.lastRequest.Load()))
-			return requests >= chosen || requests > 0 && idle > quiet || idle > time.Second && over()
-		})
-		time.Sleep(k.within(20 * time.Millisecond))
+	var requests int64
+	switch k.IntN(5) {
+	case 0: // as it starts
+	case 1, 2:
+		requests = 1 + k.Int64N(products)
+	default:
+		requests = math.MaxInt32 // after the last page
 	}
+	requests += k.shop.requests.Load()
+	eventually(p.tb, "the moment to kill", func() bool {
+		return k.shop.requests.Load() >= requests || k.shop.readToEnd() || p.running.Err() != nil
+	})
+	time.Sleep(k.within(200 * time.Millisecond))
 	if over() || !p.kill() {
 		return false
 	}

@@ -24,8 +24,8 @@ type shop struct {
 	url      string
 	edition  atomic.Int64
 	requests atomic.Int64
-	// lastRequest is in Unix nanoseconds.
-	lastRequest atomic.Int64
+	// read counts the editions whose last product has been asked for.
+	read atomic.Int64
 	// While stalled, the second half of the products gets no answer. waiting counts those requests.
 	stalled atomic.Bool
 	waiting atomic.Int64
@@ -40,7 +40,6 @@ func openShop(tb testing.TB) *shop {
 	})
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		s.requests.Add(1)
-		s.lastRequest.Store(time.Now().UnixNano())
 		time.Sleep(shopLatency)
 		w.Header().Set("Content-Type", "text/html")
 		pages.ServeHTTP(w, r)
@@ -91,12 +90,17 @@ func (s *shop) product(w http.ResponseWriter, r *http.Request) {
 	if shown >= firstProduct(edition)+products/2 {
 		s.stall(r)
 	}
+	if !sells(edition, shown+1) {
+		s.read.Store(edition + 1)
+	}
 	for _, id := range []int64{shown, shown + 1} {
 		if sells(edition, id) {
 			fmt.Fprintf(w, `<div><h1>p%d</h1><b>%d</b></div>`, id, price(edition, id))
 		}
 	}
 }
+
+func (s *shop) readToEnd() bool { return s.read.Load() > s.edition.Load() }
 
 func (s *shop) stall(r *http.Request) {
 	if !s.stalled.Load() {

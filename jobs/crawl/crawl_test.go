@@ -16,7 +16,7 @@ func TestEachPageIsFetchedOnce(t *testing.T) {
 	rig, s := crawltest.New(t), newSite(t).tree(200, nil)
 	run := rig.Run(s.spider("/n/1"))
 	wantEnd(t, run, model.Succeeded, model.ReasonFinished)
-	wantItems(t, rig, run, numbered(1, 200)...)
+	wantItems(t, rig, run, numbered(200)...)
 	if !run.Complete || run.Pages != 200 || run.Pending != 0 || len(s.requests()) != 200 || len(run.Batches) != 1 || run.Batches[0].Items != 200 {
 		t.Errorf("%d requests for %+v", len(s.requests()), run)
 	}
@@ -118,7 +118,7 @@ func TestLinksThatRedirectToOnePageGiveItsItemsOnce(t *testing.T) {
 	s.page("/two", `<h1>2</h1>`)
 	run := rig.Run(s.spider("/start"))
 	wantEnd(t, run, model.Succeeded, model.ReasonFinished)
-	wantItems(t, rig, run, numbered(1, 2)...)
+	wantItems(t, rig, run, numbered(2)...)
 }
 
 func TestOtherSitesAndBarredPagesAreLeftAlone(t *testing.T) {

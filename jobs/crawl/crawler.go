@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"time"
 
 	"trawl.example/trawl/exporter"
@@ -191,7 +192,7 @@ func (c *crawler) startUp(ctx context.Context) error {
 	}
 	spider, problems := c.compileSpider(changed, true)
 	if len(problems) > 0 {
-		return failed(model.ReasonPipeline, errors.Join(errors.New("the startup chain gave a faulty spider:"), problems))
+		return failed(model.ReasonPipeline, fmt.Errorf("the startup chain gave a faulty spider:\n%w", problems))
 	}
 	cookies := c.visitor.client.State()
 	if cookies == nil {

@@ -59,7 +59,7 @@ func TestLoginSignsInAgainWhenTheSessionEnds(t *testing.T) {
 	s, signIns := membersSite(t)
 	run := rig.Run(s.membersSpider())
 	wantEnd(t, run, model.Succeeded, model.ReasonFinished)
-	wantItems(t, rig, run, numbered(1, 20)...)
+	wantItems(t, rig, run, numbered(20)...)
 	if signIns.Load() < 4 {
 		t.Errorf("signed in %d times", signIns.Load())
 	}

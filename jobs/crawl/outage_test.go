@@ -50,7 +50,7 @@ func TestBrokenDatabaseConnectionsCostNoPage(t *testing.T) {
 	})
 	id := rig.Queue(fmt.Sprintf(`name: test
 start: ["%s/page/[1-60]"]
-crawl: {per_host: 1}
+crawl: {per_host: 1, retries: 0}
 pages: [{name: any, items: [{fields: [{name: file, css: a, type: file}]}]}]`, s.url)).ID
 
 	run, err := rig.Engine.Run(t.Context(), rig.Claim(id))

@@ -60,7 +60,7 @@ func TestStopsAtRandomLoseAndDoubleNothing(t *testing.T) {
 		stop()
 	}
 	wantEnd(t, run, model.Succeeded, model.ReasonFinished)
-	wantSame(t, "lines", exportedLines(t, rig), numbered(1, 300))
+	wantSame(t, "lines", exportedLines(t, rig), numbered(300))
 	if turns < 4 || run.Pages != 300 || !run.Complete {
 		t.Errorf("%d turns gave %+v", turns, run)
 	}
@@ -80,7 +80,7 @@ func TestAWorkerThatLostItsRunWritesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantEnd(t, run, model.Succeeded, model.ReasonFinished)
-	wantSame(t, "lines", exportedLines(t, rig), numbered(1, 300))
+	wantSame(t, "lines", exportedLines(t, rig), numbered(300))
 }
 
 func TestThreeCrashesWithoutProgressFailTheRun(t *testing.T) {

@@ -76,8 +76,8 @@ pages:
 `, s.url, start, strings.Join(more, "\n"))
 }
 
-func numbered(from, to int) (items []string) {
-	for n := from; n <= to; n++ {
+func numbered(to int) (items []string) {
+	for n := 1; n <= to; n++ {
 		items = append(items, fmt.Sprintf(`{"n":"%d"}`, n))
 	}
 	return items

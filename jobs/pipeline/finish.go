@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/store"
 )
 
 // Ending is how the crawl went.
@@ -51,12 +52,15 @@ func (p *Pipeline) Finish(ctx context.Context, ending Ending, emit func([]model.
 	return verdict, err
 }
 
-// finalise goes on past a stage that fails. It stops only if the items cannot be saved.
+// finalise goes on past a stage that fails. It stops only if the database fails.
 func (p *Pipeline) finalise(ctx context.Context, emit func([]model.Item) error) error {
 	for _, s := range p.stages() {
 		items, err := s.close(ctx)
 		if err == nil && len(items) > 0 {
 			items, err = p.itemsFrom(ctx, s.index+1, items)
+		}
+		if store.Outage(err) {
+			return err
 		}
 		if err != nil {
 			p.state.Failure = cmp.Or(p.state.Failure, err.Error())
