@@ -281,3 +281,12 @@ func TestRunSuggestsAFileOnlyWhenNoneLeftItsOwnStorage(t *testing.T) {
 		t.Errorf("with -o, it said:\n%s", stderr)
 	}
 }
+
+func TestRunPrintsInTheFormatAfterTheDash(t *testing.T) {
+	s := newShell(t)
+	s.prints("run shop.yaml -o a,b.jsonl -o -:csv --output=c.jsonl", "n\r\n1\r\n2\r\n3\r\n")
+	if got := s.read("a,b.jsonl") + s.read("c.jsonl"); got != threeItems+threeItems {
+		t.Errorf("the other files hold %q", got)
+	}
+	s.says(2, "run shop.yaml -o --json", "--output: expected file value")
+}

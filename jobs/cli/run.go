@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
@@ -17,14 +19,28 @@ import (
 
 type runCommand struct {
 	File      string     `arg:"" help:"The spider's definition, in YAML or JSON."`
-	Output    []string   `short:"o" sep:"none" placeholder:"FILE" help:"Add a feed. Its extension picks the format, and - is standard output."`
-	Overwrite []string   `short:"O" sep:"none" placeholder:"FILE" help:"Like -o, but a run that succeeds replaces the file."`
+	Output    outputs    `short:"o" placeholder:"FILE" help:"Add a feed. Its extension picks the format, and - is standard output."`
+	Overwrite outputs    `short:"O" placeholder:"FILE" help:"Like -o, but a run that succeeds replaces the file."`
 	Param     []param    `short:"a" sep:"none" placeholder:"NAME=VALUE" help:"Set a param."`
 	JSON      bool       `help:"Print the run as JSON on standard output."`
 	Resume    bool       `help:"Continue this spider's interrupted run."`
 	Offline   bool       `help:"Read pages only from the cache."`
 	Now       *instant   `placeholder:"TIME" help:"Fix the clock that pipelines and scripts see (RFC 3339)."`
 	Crawl     crawlFlags `embed:""`
+}
+
+// outputs are the files of a repeated flag.
+type outputs []string
+
+// Decode takes -:FORMAT, for standard output, as a value. To the parser it looks like a flag.
+func (o *outputs) Decode(ctx *kong.DecodeContext) error {
+	if strings.HasPrefix(ctx.Scan.Peek().String(), "-:") {
+		*o = append(*o, ctx.Scan.Pop().String())
+		return nil
+	}
+	file, err := ctx.Scan.PopValue("file")
+	*o = append(*o, file.String())
+	return err
 }
 
 type param model.Member
