@@ -15,6 +15,7 @@ import (
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/jobs/notify"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/store"
 )
 
 // Dashboard is what Program.Serve serves.
@@ -119,7 +120,11 @@ func (s serveCommand) Run(ctx context.Context, c *call) error {
 	base := cmp.Or(strings.TrimRight(s.Worker.Crawl.URL, "/"), "http://"+browsable(listener.Addr())+prefix)
 	return s.Worker.work(ctx, c, c.Examples, func(service *jobs.Service) error {
 		code, err := service.Accounts.SetupCode(ctx)
-		if err != nil {
+		if store.DiskFull(err) {
+			// Runs wait for room, and the API can delete some to make it.
+			code = ""
+			c.log.Error("the disk is full; once there is room, start again for the link that creates the first account")
+		} else if err != nil {
 			return err
 		}
 		c.log.Info("server started", "version", c.Version, "addr", listener.Addr().String())
