@@ -156,7 +156,7 @@ func (d *differ) chooseSources(ctx context.Context) error {
 			saved.Sources = append(saved.Sources, source{Run: run.ID, Space: d.space})
 			saved.Counts.Compared, saved.Counts.With = true, fmt.Sprintf("run %d", baseline.ID)
 		}
-		if !run.Report.Accepted {
+		if !run.Report.Accepted || run.Report.Baseline == nil {
 			break
 		}
 		if run, err = d.stage.run.earlierRun(ctx, run.Report.Baseline.Run); err != nil {

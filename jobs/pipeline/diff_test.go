@@ -261,3 +261,13 @@ func BenchmarkManyKeys(b *testing.B) {
 	}
 	b.ReportMetric(float64(peak)/1e6, "live-MB")
 }
+
+func TestAnAcceptedRunThatComparedWithAFileIsABaseline(t *testing.T) {
+	w := newWorld(t)
+	w.write("old.jl", strings.Join(numbered(`{"id":%d}`, 20), "\n"))
+	small := w.crawl(spider(`{use: diff, key: [id], previous: old.jl}`), numbered("{'id':%d}", 9)...)
+	w.must(w.store.AcceptRun(t.Context(), small.run.ID))
+
+	next := w.crawl(spider(`{use: diff, key: [id]}`), numbered("{'id':%d}", 8)...)
+	want(t, "changes", *next.Report.Changes, model.ChangeCounts{Compared: true, With: "run 1", Unchanged: 8, Removed: 1})
+}
