@@ -169,7 +169,7 @@ func (c *courier) outOfPatience() bool {
 
 func (c *courier) backOff(ctx context.Context, batch model.Batch, cause error) error {
 	if c.failures == 1 {
-		c.logFor(c.feed, levelWarning, "batch %d will be tried again: %v", batch.Number, cause)
+		c.logFor(c.feed, model.LogWarning, "batch %d will be tried again: %v", batch.Number, cause)
 	}
 	if err := c.move(ctx, batch, model.BatchDelivering, fmt.Sprintf("attempt %d failed: %v", c.failures, cause)); err != nil {
 		return err
@@ -194,7 +194,7 @@ func (c *courier) conclude(ctx context.Context, batch model.Batch, err error, re
 	}
 	state, note := c.outcome(err, replace)
 	if state == model.BatchFailed {
-		c.logFor(c.feed, levelError, "batch %d was not delivered: %s", batch.Number, note)
+		c.logFor(c.feed, model.LogError, "batch %d was not delivered: %s", batch.Number, note)
 	}
 	return c.move(ctx, batch, state, note)
 }

@@ -13,12 +13,8 @@ import (
 	"trawl.example/trawl/model/store"
 )
 
-const (
-	levelWarning = "warn"
-	levelError   = "error"
-	// lookTime bounds the wait for a storage before a run's first page.
-	lookTime = 10 * time.Second
-)
+// lookTime bounds the wait for a storage before a run's first page.
+const lookTime = 10 * time.Second
 
 // Config is what the feeds of one run work with.
 type Config struct {
@@ -67,7 +63,7 @@ func (p *Plan) Preflight(ctx context.Context, c Config) error {
 		}
 		exists, err := c.Targets.Exists(look, uri)
 		if err != nil {
-			c.logFor(f, levelWarning, "cannot tell whether its file exists: %v", err)
+			c.logFor(f, model.LogWarning, "cannot tell whether its file exists: %v", err)
 		}
 		if exists {
 			return model.Refuse(model.ErrConflict, "%s exists already; %s", model.WithoutPassword(uri), f.clashAdvice())

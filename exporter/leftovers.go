@@ -14,7 +14,7 @@ func (w *writer) takeOver(ctx context.Context) {
 	for token := max(w.settled.Lease, 1); token < w.Lease.Token; token++ {
 		if err := w.removeLeftovers(ctx, token, w.settled.Batches+1); err != nil {
 			if ctx.Err() == nil {
-				w.log(levelWarning, "cannot remove an unfinished file: %v", err)
+				w.log(model.LogWarning, "cannot remove an unfinished file: %v", err)
 			}
 			break
 		}

@@ -142,7 +142,7 @@ func (w *writer) closeBatch(ctx context.Context, trigger string) error {
 		return fmt.Errorf("write batch %d: %w", b.row.Number, err)
 	}
 	if b.spoiled != nil {
-		w.log(levelError, "batch %d has no file: %v", b.row.Number, b.spoiled)
+		w.log(model.LogError, "batch %d has no file: %v", b.row.Number, b.spoiled)
 	} else {
 		w.route(&b.row)
 	}
@@ -182,7 +182,7 @@ func (w *writer) fault(ctx context.Context, record model.Record, err error) {
 	}
 	if w.counts.Errors++; w.counts.Errors == 1 {
 		w.counts.FirstError = store.Storable(fmt.Sprintf("%.500s (item %d, from %.200s)", err, record.Index+1, record.URL))
-		w.log(levelError, "%s", w.counts.FirstError)
+		w.log(model.LogError, "%s", w.counts.FirstError)
 	}
 }
 
@@ -192,7 +192,7 @@ func (w *writer) warn(ctx context.Context, record model.Record, fit format.Fit) 
 		w.fault(ctx, record, errors.New(fit.Warning))
 	case fit.Warning != "" && len(w.counts.Warnings) < maxWarnings && !slices.Contains(w.counts.Warnings, fit.Warning):
 		w.counts.Warnings = append(w.counts.Warnings, fit.Warning)
-		w.log(levelWarning, "%s", fit.Warning)
+		w.log(model.LogWarning, "%s", fit.Warning)
 	}
 }
 

@@ -23,7 +23,7 @@ const (
 // Ended reports whether the run will never crawl again.
 func (s Status) Ended() bool { return s != Queued && s != Running && s != Paused }
 
-// Reasons why a run stopped. A crawl limit gives its own key, such as max_pages.
+// Reasons why a run stopped.
 const (
 	ReasonFinished    = "finished"
 	ReasonEmpty       = "empty"
@@ -39,7 +39,21 @@ const (
 	ReasonDiskFull    = "disk_full"
 	ReasonCrashed     = "crashed"
 	ReasonError       = "error"
+	ReasonFrontier    = "frontier"
+	// ReasonOverlap marks a queued run that waits for an earlier run of its spider to end.
+	ReasonOverlap = "overlap"
 )
+
+// A crawl limit that stops a run gives its own key as the reason.
+const (
+	ReasonMaxPages    = "max_pages"
+	ReasonMaxItems    = "max_items"
+	ReasonMaxDepth    = "max_depth"
+	ReasonMaxDuration = "max_duration"
+)
+
+// LimitReasons lists the reasons that crawl limits give.
+var LimitReasons = []string{ReasonMaxPages, ReasonMaxItems, ReasonMaxDepth, ReasonMaxDuration}
 
 // RunKind says what a run is for. Only a crawl can be complete.
 type RunKind string
@@ -177,6 +191,13 @@ type Sample struct {
 	Items  int64 `json:"items"`
 	Errors int64 `json:"errors"`
 }
+
+// The levels of a log line, spelt as log/slog reads them.
+const (
+	LogInfo    = "info"
+	LogWarning = "warn"
+	LogError   = "error"
+)
 
 // LogLine is one line of a run's log.
 type LogLine struct {

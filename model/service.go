@@ -2,9 +2,6 @@ package model
 
 import "time"
 
-// ReasonOverlap marks a queued run that waits for an earlier run of its spider to end.
-const ReasonOverlap = "overlap"
-
 // Retention says how long each kind of data is kept after its run ends. Zero is for ever.
 type Retention struct {
 	Runs  Duration `json:"runs"`

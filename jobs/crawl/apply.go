@@ -103,7 +103,7 @@ func (c *crawler) warnIfEndless(depth int, url string) {
 	const suspectDepth = 1000
 	if depth > suspectDepth && !c.warnedOfDepth && c.settings.MaxDepth == nil {
 		c.warnedOfDepth = true
-		c.log.add(levelWarning, fmt.Sprintf("%s is %d links from the start. If these links never end, "+
+		c.log.add(model.LogWarning, fmt.Sprintf("%s is %d links from the start. If these links never end, "+
 			"set crawl.max_depth, or exclude them in their follow rule.", url, suspectDepth))
 	}
 }
@@ -119,7 +119,7 @@ func (c *crawler) takeLink(ctx context.Context, link *model.Request, from string
 	case c.settings.MaxDepth != nil && link.Depth > *c.settings.MaxDepth:
 		seen, err := c.seen.Has(ctx, fingerprint(link))
 		if !seen {
-			c.progress.Cut = "max_depth"
+			c.progress.Cut = model.ReasonMaxDepth
 		}
 		return err
 	}
@@ -156,7 +156,7 @@ func (c *crawler) takeItems(ctx context.Context, items []model.Item) error {
 		items = items[count:]
 	}
 	if len(items) > 0 {
-		c.progress.Cut = "max_items"
+		c.progress.Cut = model.ReasonMaxItems
 	}
 	return nil
 }
@@ -181,7 +181,7 @@ func (c *crawler) addItems(items []model.Item) (err error) {
 			err = fmt.Errorf("an item takes %d bytes, and the limit is %s", len(c.scratch), model.Size(model.MaxItemSize))
 			c.scratch = nil
 		case c.itemsLeft() == 0:
-			c.progress.Cut = "max_items"
+			c.progress.Cut = model.ReasonMaxItems
 		default:
 			c.saver.next.Items.Add(item.Type, model.WithoutPassword(item.URL), c.scratch)
 			c.counters.Items++
@@ -249,7 +249,7 @@ func (c *crawler) noteFailure(request model.Request, visit model.Visit) {
 	c.counters.Errors++
 	c.saver.next.Failed = append(c.saver.next.Failed, store.FailedRequest{Request: request, Visit: visit})
 	line := visit.URL + ": " + visit.Error
-	c.log.add(levelError, line)
+	c.log.add(model.LogError, line)
 	if c.progress.FirstError == "" {
 		c.progress.FirstError = line
 	}

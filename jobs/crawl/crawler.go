@@ -109,13 +109,13 @@ func (c *crawler) open(ctx context.Context) (err error) {
 			return err
 		}
 		c.began = c.began.Add(-c.progress.Elapsed)
-		c.log.add(levelInfo, "Resumed from the last checkpoint.")
+		c.log.add(model.LogInfo, "Resumed from the last checkpoint.")
 	}
 	if c.run.Crashes >= 2*maxCrashes {
 		// Even winding the run up has crashed.
 		return &crashed
 	}
-	if c.program, c.reach, err = c.engine.load(ctx, c.run, func(line string) { c.log.add(levelInfo, line) }); err != nil {
+	if c.program, c.reach, err = c.engine.load(ctx, c.run, func(line string) { c.log.add(model.LogInfo, line) }); err != nil {
 		if resumed && c.run.Origin == model.FromCommandLine && c.run.Control != model.ControlCancel {
 			// A secret that is missing from this shell must not cost the run.
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -66,7 +67,7 @@ func (c *crawler) conclude(limit string) *ending {
 	switch {
 	case n.Pages == 0 && n.Errors > 0 && n.Items == 0:
 		return &ending{model.Failed, model.ReasonUnreachable, "No page could be read. " + c.progress.FirstError}
-	case limit == "max_duration" && n.Visits() == 0:
+	case limit == model.ReasonMaxDuration && n.Visits() == 0:
 		return &ending{model.Failed, model.ReasonUnreachable, "No page could be read within max_duration."}
 	case empty && n.Pages > 0:
 		return &ending{model.Failed, model.ReasonEmpty, "No item was found. " + c.whyEmpty()}
@@ -116,10 +117,10 @@ func (c *crawler) whyIncomplete(end ending) string {
 // summary words what a run gathered.
 func (c *crawler) summary(reason string) string {
 	sentence := fmt.Sprintf("Got %s from %s", plural(c.counters.Items, "item"), plural(c.counters.Pages, "page"))
-	switch reason {
-	case "max_pages", "max_items", "max_depth", "max_duration":
+	switch {
+	case slices.Contains(model.LimitReasons, reason):
 		return sentence + ", up to the limit " + reason + "."
-	case model.ReasonCancelled:
+	case reason == model.ReasonCancelled:
 		return sentence + " before it was cancelled."
 	}
 	return sentence + "."

@@ -62,7 +62,7 @@ func (c *crawler) finishStages(ctx context.Context, outcome *model.Run, end *end
 	switch {
 	case err != nil:
 		outcome.Report = c.stages.Report()
-		c.log.add(levelError, err.Error())
+		c.log.add(model.LogError, err.Error())
 		if good {
 			*end = *failed(model.ReasonPipeline, err)
 		}
@@ -131,7 +131,7 @@ func (c *crawler) suspend(ctx context.Context, err, order error) error {
 // abandon leaves a run that met an error to be claimed when its lease lapses.
 func (c *crawler) abandon(ctx context.Context, err error) error {
 	cause := c.log.clean(err.Error())
-	c.log.add(levelError, "Stopped: "+cause)
+	c.log.add(model.LogError, "Stopped: "+cause)
 	// A database that is away takes no note, and the error says so already.
 	_ = c.store.Fenced(ctx, c.lease, func(tx *store.Store) error {
 		if logErr := tx.AppendLog(ctx, c.run.ID, c.log.take()); logErr != nil || !outage(err) {

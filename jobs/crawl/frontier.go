@@ -11,11 +11,8 @@ import (
 	"trawl.example/trawl/model/store"
 )
 
-const (
-	reasonFrontier = "frontier"
-	// frontierStep is how many links are read at once.
-	frontierStep = 1000
-)
+// frontierStep is how many links are read at once.
+const frontierStep = 1000
 
 func (c *crawler) openFrontier(ctx context.Context) (err error) {
 	// A test run leaves the frontier as it is.
@@ -24,13 +21,13 @@ func (c *crawler) openFrontier(ctx context.Context) (err error) {
 	}
 	c.session, err = c.frontier.Open(ctx, frontier.Config{
 		Store: c.store, Lease: c.lease, Run: c.run, State: c.saver.states[frontierPart],
-		Dial: c.reach.guard.DialContext, Secrets: c.reach.secrets, Warn: func(line string) { c.log.add(levelWarning, line) },
+		Dial: c.reach.guard.DialContext, Secrets: c.reach.secrets, Warn: func(line string) { c.log.add(model.LogWarning, line) },
 	})
 	// A run that has begun waits for a remote frontier to come back; a new one has nothing to lose.
 	if _, resumed := c.saver.states[enginePart]; err != nil && !resumed && ctx.Err() == nil && !errors.Is(err, model.ErrLeaseLost) && !store.Outage(err) {
-		return failed(reasonFrontier, err)
+		return failed(model.ReasonFrontier, err)
 	}
-	return endIfRefused(err, reasonFrontier)
+	return endIfRefused(err, model.ReasonFrontier)
 }
 
 // readsFrontier reports whether the run's first requests still come from its frontier.
@@ -55,7 +52,7 @@ func (c *crawler) nextLinks(ctx context.Context) ([]model.Request, error) {
 func (c *crawler) seedFromFrontier(ctx context.Context) error {
 	links, err := c.nextLinks(ctx)
 	if err != nil {
-		return endIfRefused(err, reasonFrontier)
+		return endIfRefused(err, model.ReasonFrontier)
 	}
 	for i := range links {
 		c.progress.Consumed = true
@@ -86,7 +83,7 @@ func (c *crawler) acknowledge(request *model.Request, failure error) {
 
 func (c *crawler) storeLink(ctx context.Context, link model.Request) error {
 	if link.Method != "" && link.Method != http.MethodGet || link.Body != "" {
-		c.log.add(levelWarning, fmt.Sprintf("A frontier holds only GET requests, so this run sends the %s to %s itself.", link.Method, link.URL))
+		c.log.add(model.LogWarning, fmt.Sprintf("A frontier holds only GET requests, so this run sends the %s to %s itself.", link.Method, link.URL))
 		link.Store = false
 		return c.takeLink(ctx, &link, link.Referrer)
 	}

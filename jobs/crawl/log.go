@@ -11,10 +11,6 @@ import (
 )
 
 const (
-	levelInfo    = "info"
-	levelWarning = "warn"
-	levelError   = "error"
-
 	// The limits hold for each turn of a worker.
 	maxLogLines = 10_000
 	maxLogRunes = 4000
@@ -42,7 +38,7 @@ func (l *runLog) add(level, message string) {
 		return
 	}
 	if l.count == maxLogLines {
-		level, message = levelInfo, "The log is full. Later failures are still listed with the run's requests."
+		level, message = model.LogInfo, "The log is full. Later failures are still listed with the run's requests."
 	}
 	message = l.clean(message)
 	l.lines = append(l.lines, model.LogLine{At: time.Now().UTC(), Level: level, Message: message})

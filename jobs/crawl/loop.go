@@ -83,7 +83,7 @@ func (c *crawler) between(ctx context.Context, step func() error) error {
 
 func (c *crawler) tick(ctx context.Context, now time.Time) error {
 	if limit := c.settings.MaxDuration.Std(); limit > 0 && now.Sub(c.began) >= limit {
-		return c.conclude("max_duration")
+		return c.conclude(model.ReasonMaxDuration)
 	}
 	c.queue.wake(now)
 	if c.saver.writing == nil && (c.saver.dirty || c.log.waiting()) {
@@ -106,11 +106,11 @@ func (c *crawler) advance(ctx context.Context, workers *workers) error {
 		return c.conclude(c.progress.Cut)
 	}
 	if limit := c.settings.MaxItems; limit > 0 && c.counters.Items >= limit {
-		return c.conclude("max_items")
+		return c.conclude(model.ReasonMaxItems)
 	}
 	room := c.pagesLeft()
 	if room <= 0 && c.queue.active == 0 {
-		return c.conclude("max_pages")
+		return c.conclude(model.ReasonMaxPages)
 	}
 	for int64(c.queue.active) < min(room, int64(cap(workers.tasks))) {
 		t, err := c.queue.next(ctx)

@@ -17,8 +17,9 @@ const (
 )
 
 var closeReasons = []string{
-	model.ReasonFinished, "max_pages", "max_items", "max_depth", "max_duration", model.ReasonEmpty, model.ReasonUnreachable,
-	model.ReasonValidation, model.ReasonPipeline, model.ReasonCancelled, model.ReasonCrashed, model.ReasonError,
+	model.ReasonFinished, model.ReasonMaxPages, model.ReasonMaxItems, model.ReasonMaxDepth, model.ReasonMaxDuration,
+	model.ReasonEmpty, model.ReasonUnreachable, model.ReasonValidation, model.ReasonPipeline,
+	model.ReasonCancelled, model.ReasonCrashed, model.ReasonError,
 }
 
 // Plan is a definition's frontier section, with its defaults applied and its templates filled.

@@ -108,7 +108,7 @@ func (p *Pipeline) drift(ctx context.Context, ending Ending, report model.Report
 	}
 	var falls []string
 	// A limit such as max_pages explains a low count.
-	if !strings.HasPrefix(ending.Reason, "max_") {
+	if !slices.Contains(model.LimitReasons, ending.Reason) {
 		falls = countFalls(report, recent)
 	}
 	falls = append(falls, fillFalls(report, recent)...)

@@ -112,7 +112,7 @@ func (sc *scripted) save() {
 	var err error
 	if saved.State, err = encodeState(sc.state); err != nil {
 		saved.Lost = "the run cannot be resumed, because the stage's state cannot be saved: " + err.Error()
-		sc.stage.run.config.Log("info", sc.stage.path+": "+saved.Lost)
+		sc.stage.run.config.Log(model.LogInfo, sc.stage.path+": "+saved.Lost)
 	}
 	sc.dirty = false
 }

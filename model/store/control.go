@@ -37,7 +37,7 @@ func (s *Store) Steer(ctx context.Context, id int64, change func(tx *Store, run 
 
 // Warn adds a warning to a run's log, from outside its worker.
 func (s *Store) Warn(ctx context.Context, runID int64, message string) error {
-	return s.write(ctx).Create(&model.LogLine{RunID: runID, At: now(), Level: "warn", Message: Storable(message)}).Error
+	return s.write(ctx).Create(&model.LogLine{RunID: runID, At: now(), Level: model.LogWarning, Message: Storable(message)}).Error
 }
 
 // RenameSpider renames a spider in its own row, its runs and its cached pages.
