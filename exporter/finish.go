@@ -5,8 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/dustin/go-humanize/english"
-
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
@@ -98,7 +96,7 @@ func (w *writer) addFailures(ctx context.Context, result *Result) error {
 		failed, first = failed+1, cmp.Or(first, batch.Note)
 	}
 	if result.Lost += failed; failed > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("The feed %s could not deliver %s: %s.", w.Name, english.Plural(failed, "batch", "batches"), first))
+		result.Notes = append(result.Notes, fmt.Sprintf("The feed %s could not deliver %s: %s.", w.Name, model.Count(failed, "batch"), first))
 	}
 	return nil
 }
@@ -109,7 +107,7 @@ func (w *writer) batchesIn(state model.BatchState) store.BatchQuery {
 
 func (w *writer) notes() (notes []string) {
 	if w.counts.Errors > 0 {
-		notes = append(notes, fmt.Sprintf("The feed %s had an error on %s: %s.", w.Name, english.Plural(int(w.counts.Errors), "item", ""), w.counts.FirstError))
+		notes = append(notes, fmt.Sprintf("The feed %s had an error on %s: %s.", w.Name, model.Count(w.counts.Errors, "item"), w.counts.FirstError))
 	}
 	for _, warning := range w.counts.Warnings {
 		notes = append(notes, fmt.Sprintf("In the feed %s, %s.", w.Name, warning))
@@ -134,7 +132,7 @@ func (e *Exporter) explainHeld(end Ending) (notes []string, err error) {
 		held, why := w.batchesIn(model.BatchHeld), w.whyHeld(end)
 		totals, err := s.BatchTotals(e.ctx, held)
 		if err == nil && len(totals) > 0 {
-			notes = append(notes, fmt.Sprintf("The feed %s holds back %s: %s.", w.Name, english.Plural(int(totals[0].Batches), "file", ""), why))
+			notes = append(notes, fmt.Sprintf("The feed %s holds back %s: %s.", w.Name, model.Count(totals[0].Batches, "file"), why))
 			err = s.Fenced(e.ctx, e.config.Lease, func(tx *store.Store) error { return tx.MoveBatches(e.ctx, held, model.BatchHeld, why) })
 		}
 		if err != nil {

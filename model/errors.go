@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Conditions that each edge translates once into a status, a message or an exit code.
@@ -114,21 +112,4 @@ func (ps *Problems) OnlyKeys(path, owner string, options any, allowed ...string)
 			ps.Add(path+"."+key, "%s has no option %q; it takes %s", owner, key, strings.Join(allowed, ", "))
 		}
 	}
-}
-
-// Suggest names the choice that was probably meant, or else lists them all.
-func Suggest(typed string, choices []string) string {
-	best, least := "", max(2, len(typed)/3)+1
-	for _, choice := range choices {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(choice)); distance < least {
-			best, least = choice, distance
-		}
-	}
-	if best != "" {
-		return fmt.Sprintf("did you mean %q?", best)
-	}
-	if len(choices) == 0 {
-		return "there is none to choose from"
-	}
-	return "use one of " + strings.Join(choices, ", ")
 }

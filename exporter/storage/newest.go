@@ -89,11 +89,8 @@ func newPattern(text string) pattern {
 	return pattern{text, prefix}
 }
 
-var onlyStar = strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
-
 func matches(glob, name string) bool {
-	ok, _ := path.Match(onlyStar.Replace(glob), name) // what could be malformed is escaped
-	return ok && !isPart(path.Base(name))
+	return model.MatchStars(glob, name) && !isPart(path.Base(name))
 }
 
 // tree is a storage with real folders.

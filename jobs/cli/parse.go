@@ -96,7 +96,7 @@ func (c *call) warnAbout(found model.Extraction) {
 		c.say("%s.%s is null, not %.80q: %s", value.Type, value.Field, value.Text, value.Cause)
 	}
 	if more := len(found.Unconverted) - listed; more > 0 {
-		c.say("%s would not convert.", count(int64(more), "more value"))
+		c.say("%s would not convert.", model.Count(more, "more value"))
 	}
 	for _, selector := range found.Matched {
 		if !selector.Matched {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
@@ -92,10 +91,6 @@ func progressLine(run *model.Run, newPages int64, took time.Duration) string {
 	const width = 20
 	done := int(width * run.Visits() / max(run.Visits()+run.Pending, 1))
 	return fmt.Sprintf("[%-*s] %s, %s, %s, %s waiting, %.1f pages/s, %s", width, strings.Repeat("#", done),
-		count(run.Pages, "page"), count(run.Items, "item"), count(run.Errors, "error"), humanize.Comma(run.Pending),
+		model.Count(run.Pages, "page"), model.Count(run.Items, "item"), model.Count(run.Errors, "error"), humanize.Comma(run.Pending),
 		float64(newPages)/took.Seconds(), took.Round(time.Second))
-}
-
-func count(n int64, noun string) string {
-	return humanize.Comma(n) + " " + english.PluralWord(int(n), noun, "")
 }

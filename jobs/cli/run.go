@@ -117,7 +117,7 @@ func (r runCommand) introduce(c *call, order jobs.Foreground, run *model.Run) {
 	if !r.Resume {
 		return
 	}
-	c.say("Resuming run %d of %s after %s.", run.ID, run.Spider, count(run.Pages, "page"))
+	c.say("Resuming run %d of %s after %s.", run.ID, run.Spider, model.Count(run.Pages, "page"))
 	if text, _ := definition.Text(order.Source); text != run.Definition {
 		c.say("%s has changed since; the run keeps the definition that it began with.", r.File)
 	}

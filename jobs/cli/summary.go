@@ -20,7 +20,7 @@ func (c *call) summarise(run *model.Run) {
 	if !run.Status.Ended() {
 		cause := map[string]string{model.ReasonPaused: "was paused", model.ReasonDiskFull: "stopped on a full disk"}[run.Reason]
 		c.say("Run %d of %s %s after %s and %s. Continue it with: trawl run %s --resume",
-			run.ID, run.Spider, cmp.Or(cause, "was interrupted"), count(run.Pages, "page"), count(run.Items, "item"), c.definitionFile)
+			run.ID, run.Spider, cmp.Or(cause, "was interrupted"), model.Count(run.Pages, "page"), model.Count(run.Items, "item"), c.definitionFile)
 		return
 	}
 	if run.Pages > 0 {
@@ -40,10 +40,10 @@ func (c *call) summarise(run *model.Run) {
 func (c *call) listBatches(batches []model.Batch) {
 	for _, batch := range batches[:min(len(batches), batchesListed)] {
 		where := cmp.Or(batch.URI, batch.Filename+", in Trawl's own storage")
-		c.say("%s", strings.TrimRight(fmt.Sprintf("  %s: %s (%s, %s) %s", batch.State, where, count(batch.Items, "item"), humanize.Bytes(uint64(batch.Bytes)), batch.Note), " "))
+		c.say("%s", strings.TrimRight(fmt.Sprintf("  %s: %s (%s, %s) %s", batch.State, where, model.Count(batch.Items, "item"), humanize.Bytes(uint64(batch.Bytes)), batch.Note), " "))
 	}
 	if more := len(batches) - batchesListed; more > 0 {
-		c.say("  and %s", count(int64(more), "more file"))
+		c.say("  and %s", model.Count(more, "more file"))
 	}
 	if len(batches) > 0 && !slices.ContainsFunc(batches, func(b model.Batch) bool { return b.URI != "" }) {
 		c.say("Add -o FILE for a file here.")

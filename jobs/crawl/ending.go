@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
@@ -74,7 +71,7 @@ func (c *crawler) conclude(limit string) *ending {
 	case empty && n.Visits() > 0 && !c.progress.Consumed:
 		return &ending{model.Failed, model.ReasonEmpty, "No page could be read. " + c.progress.FirstMissing}
 	case n.Errors > 0:
-		return &ending{model.Partial, cmp.Or(limit, model.ReasonFinished), fmt.Sprintf("Lost %s to errors, the first being %s.", plural(n.Errors, "page"), strings.TrimSuffix(c.progress.FirstError, "."))}
+		return &ending{model.Partial, cmp.Or(limit, model.ReasonFinished), fmt.Sprintf("Lost %s to errors, the first being %s.", model.Count(n.Errors, "page"), strings.TrimSuffix(c.progress.FirstError, "."))}
 	}
 	return &ending{Status: model.Succeeded, Reason: cmp.Or(limit, model.ReasonFinished)}
 }
@@ -84,7 +81,7 @@ func (c *crawler) whyEmpty() string {
 	case c.counters.Errors > 0:
 		return "The first error was " + c.progress.FirstError
 	case c.counters.Offsite > 0 && c.counters.Duplicates == 0:
-		return fmt.Sprintf("Left out %s to sites beyond crawl.domains.", plural(c.counters.Offsite, "link"))
+		return fmt.Sprintf("Left out %s to sites beyond crawl.domains.", model.Count(c.counters.Offsite, "link"))
 	case c.progress.FirstMissing != "":
 		return c.progress.FirstMissing
 	}
@@ -116,7 +113,7 @@ func (c *crawler) whyIncomplete(end ending) string {
 
 // summary words what a run gathered.
 func (c *crawler) summary(reason string) string {
-	sentence := fmt.Sprintf("Got %s from %s", plural(c.counters.Items, "item"), plural(c.counters.Pages, "page"))
+	sentence := fmt.Sprintf("Got %s from %s", model.Count(c.counters.Items, "item"), model.Count(c.counters.Pages, "page"))
 	switch {
 	case slices.Contains(model.LimitReasons, reason):
 		return sentence + ", up to the limit " + reason + "."
@@ -124,8 +121,4 @@ func (c *crawler) summary(reason string) string {
 		return sentence + " before it was cancelled."
 	}
 	return sentence + "."
-}
-
-func plural(count int64, noun string) string {
-	return humanize.Comma(count) + " " + english.PluralWord(int(count), noun, "")
 }

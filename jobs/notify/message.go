@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode"
 
 	"trawl.example/trawl/model"
 )
@@ -112,14 +111,12 @@ func (m *Message) text() string {
 	}
 	var text strings.Builder
 	for _, line := range lines {
-		if line = strings.Join(strings.FieldsFunc(line, isBlank), " "); line != "" {
+		if line = model.OneLine(line); line != "" {
 			text.WriteString(line + "\n")
 		}
 	}
 	return strings.TrimSpace(clip(text.String(), longestText) + m.URL)
 }
-
-func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
 
 func describe(change model.Change) string {
 	line := fmt.Sprintf("- %s: %s", change.Kind, clip(change.Key, valueInText))

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"trawl.example/trawl/model"
 )
 
@@ -73,8 +75,8 @@ func (p *Pipeline) doubt(report model.Report) string {
 		return !slices.ContainsFunc(p.items, func(s *stage) bool { return s.MaxDrop != nil && s.touches(itemType) })
 	}
 	if now, before, where := p.counts(unlimited); before >= smallestBaseline && 2*now < before {
-		return fmt.Sprintf("The run has %s, under half of the %d in %s. Accept it if that is right, or set max_drop.",
-			plural(now, "item"), before, where)
+		return fmt.Sprintf("The run has %s, under half of the %s in %s. Accept it if that is right, or set max_drop.",
+			model.Count(now, "item"), humanize.Comma(before), where)
 	}
 	// With its key gone, every item would be called removed and new.
 	for _, s := range p.items {

@@ -251,7 +251,7 @@ func (d *differ) describe(report *model.Report) {
 	sum.Unchanged, sum.Removed = sum.Unchanged+own.Unchanged, sum.Removed+own.Removed
 	if repeated := slices.IndexFunc(d.stage.Report.Reasons, func(f model.Fault) bool { return f.Kind == duplicateKey }); repeated >= 0 && !d.meetings {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("diff dropped %s whose key (%s) an earlier item had; add a field to the key if they differ.",
-			plural(d.stage.Report.Reasons[repeated].Count, "item"), strings.Join(d.key, ", ")))
+			model.Count(d.stage.Report.Reasons[repeated].Count, "item"), strings.Join(d.key, ", ")))
 	}
 	if d.previous != nil && !own.Compared {
 		report.Warnings = append(report.Warnings, fmt.Sprintf("No file matches %s, so every item is new.", model.WithoutPassword(d.previous.pattern())))

@@ -36,7 +36,7 @@ func (d *differ) importNewestFile(ctx context.Context) error {
 	case read > 0 && kept == 0:
 		return fmt.Errorf("no item in %s has the key %s; remove the file if a faulty run wrote it", name, strings.Join(d.key, ", "))
 	}
-	d.stage.run.config.Log(model.LogInfo, fmt.Sprintf("Comparing with %s in %s.", plural(kept, "item"), name))
+	d.stage.run.config.Log(model.LogInfo, fmt.Sprintf("Comparing with %s in %s.", model.Count(kept, "item"), name))
 	return nil
 }
 

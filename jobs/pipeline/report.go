@@ -128,12 +128,12 @@ func (s *stage) describe(report *model.Report) {
 	}
 	if entry.Errors > 0 && s.OnError == "skip" {
 		report.Warnings = append(report.Warnings,
-			fmt.Sprintf("%s (%s) was passed over %s: %s.", s.path, s.Use, plural(entry.Errors, "time"), entry.Faults[0].Kind))
+			fmt.Sprintf("%s (%s) was passed over %s: %s.", s.path, s.Use, model.Count(entry.Errors, "time"), entry.Faults[0].Kind))
 	}
 }
 
 func (s *stage) keylessWarning() string {
-	items, key := plural(s.Keyless, "item"), "id"
+	items, key := model.Count(s.Keyless, "item"), "id"
 	if len(s.Key) > 0 {
 		key = strings.Join(s.Key, ", ")
 	}
@@ -177,11 +177,4 @@ func share(part, whole int64) float64 {
 // Percent writes a share rounded down, so that one below a threshold never reads as equal to it.
 func Percent(share float64) string {
 	return fmt.Sprintf("%g%%", math.Floor(share*1000+1e-9)/10)
-}
-
-func plural(count int64, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
 }

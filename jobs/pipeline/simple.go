@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 
@@ -73,9 +72,6 @@ func compileStripParams(c *compiler, s *step) starter {
 	})
 }
 
-// Brackets are common in the names of parameters, so only * is special.
-var onlyStar = strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
-
 // stripParams leaves the other parameters byte for byte as they were.
 func stripParams(address string, names []string) string {
 	base, query, found := strings.Cut(address, "?")
@@ -87,10 +83,7 @@ func stripParams(address string, names []string) string {
 		if plain, err := url.QueryUnescape(name); err == nil {
 			name = plain
 		}
-		return slices.ContainsFunc(names, func(pattern string) bool {
-			matched, _ := path.Match(onlyStar.Replace(pattern), name) // what could be malformed is escaped
-			return matched
-		})
+		return slices.ContainsFunc(names, func(pattern string) bool { return model.MatchStars(pattern, name) })
 	})
 	if len(pairs) == 0 {
 		return base

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"trawl.example/trawl/jobs/pipeline/meeting"
 	"trawl.example/trawl/jobs/pipeline/schema"
 	"trawl.example/trawl/model"
@@ -188,7 +190,7 @@ func (v *validator) shareFailures() (failures []string) {
 			if valid := share(checks.Items-field.Invalid, checks.Items); valid < threshold {
 				commonest := slices.MaxFunc(field.Errors, func(a, b model.Fault) int { return cmp.Compare(a.Count, b.Count) })
 				failures = append(failures, fmt.Sprintf("%s.%s is valid in %s of %s, and %s is needed: %s.", checks.Type, field.Name,
-					Percent(valid), plural(checks.Items, "item"), Percent(threshold), sentence(field.Name, commonest.Kind)))
+					Percent(valid), model.Count(checks.Items, "item"), Percent(threshold), sentence(field.Name, commonest.Kind)))
 			}
 		}
 	}
@@ -210,11 +212,11 @@ func (v *validator) countFailures() (failures []string) {
 	case seen == 0 && run.expectsItems():
 		failures = append(failures, fmt.Sprintf("There was no %s to validate; set crawl.allow_empty if that is normal.", noun))
 	case passed < s.MinItems && run.coversSite():
-		failures = append(failures, fmt.Sprintf("The run has %s, and min_items is %d.", plural(passed, noun), s.MinItems))
+		failures = append(failures, fmt.Sprintf("The run has %s, and min_items is %d.", model.Count(passed, noun), s.MinItems))
 	}
 	if now, before, where := run.counts(s.touches); s.MaxDrop != nil && run.coversSite() && share(before-now, before) > *s.MaxDrop {
-		failures = append(failures, fmt.Sprintf("The run has %s where %s had %d, a fall of more than max_drop, %s.",
-			plural(now, noun), where, before, Percent(*s.MaxDrop)))
+		failures = append(failures, fmt.Sprintf("The run has %s where %s had %s, a fall of more than max_drop, %s.",
+			model.Count(now, noun), where, humanize.Comma(before), Percent(*s.MaxDrop)))
 	}
 	return failures
 }

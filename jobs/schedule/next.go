@@ -76,12 +76,12 @@ func nextInterval(every time.Duration, anchor, after time.Time) time.Time {
 	if every%day != 0 {
 		return step(anchor, after)
 	}
-	return nextOnTheWall(after, func(reading time.Time) time.Time { return step(wall(anchor), reading) })
+	return nextOnTheWall(after, func(reading time.Time) time.Time { return step(model.WallClock(anchor), reading) })
 }
 
 // nextOnTheWall steps through wall-clock readings, each of which happens exactly once.
 func nextOnTheWall(after time.Time, next func(reading time.Time) time.Time) time.Time {
-	for reading := next(wall(after)); !reading.IsZero(); reading = next(reading) {
+	for reading := next(model.WallClock(after)); !reading.IsZero(); reading = next(reading) {
 		if at := instant(reading, after.Location()); at.After(after) {
 			return at
 		}
@@ -89,18 +89,12 @@ func nextOnTheWall(after time.Time, next func(reading time.Time) time.Time) time
 	return time.Time{}
 }
 
-// wall gives what the clock shows at t, as a time in UTC, where no hour is skipped or repeated.
-func wall(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.UTC().Add(time.Duration(offset) * time.Second)
-}
-
 // instant gives the first moment at which the zone's clock shows the reading, or has jumped past it.
 func instant(reading time.Time, zone *time.Location) time.Time {
 	var at time.Time
 	// The offset before any change of the clocks is tried first, and then the one after.
 	for _, near := range []time.Time{reading.Add(-day), reading.Add(day)} {
-		if at = reading.Add(near.Sub(wall(near.In(zone)))).In(zone); wall(at).Equal(reading) {
+		if at = reading.Add(near.Sub(model.WallClock(near.In(zone)))).In(zone); model.WallClock(at).Equal(reading) {
 			return at
 		}
 	}

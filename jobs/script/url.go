@@ -39,9 +39,8 @@ func urlJoin(_ *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 
 // urlParts splits any text, as in appendix B of RFC 3986. Like Python, it changes nothing.
 var (
-	urlParts      = regexp.MustCompile(`(?s)^(?:([A-Za-z][A-Za-z\d+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$`)
-	urlPartNames  = []string{"scheme", "netloc", "path", "query", "fragment"}
-	percentEscape = regexp.MustCompile(`%[\dA-Fa-f]{2}`)
+	urlParts     = regexp.MustCompile(`(?s)^(?:([A-Za-z][A-Za-z\d+.-]*):)?(?://([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#(.*))?$`)
+	urlPartNames = []string{"scheme", "netloc", "path", "query", "fragment"}
 )
 
 func urlParse(_ *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
@@ -193,8 +192,5 @@ func unquoter(plus string) native {
 
 // unquote leaves a % that starts no escape as it is, where net/url would refuse the whole text.
 func unquote(text, plus string) starlark.String {
-	return starlark.String(percentEscape.ReplaceAllStringFunc(strings.ReplaceAll(text, "+", plus), func(escape string) string {
-		decoded, _ := url.PathUnescape(escape)
-		return decoded
-	}))
+	return starlark.String(weburl.Unescape(strings.ReplaceAll(text, "+", plus)))
 }

@@ -4,7 +4,6 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
 
 	ics "github.com/arran4/golang-ical"
 
@@ -103,6 +102,4 @@ func agency(event model.Object) any {
 }
 
 // oneLine keeps scraped text from starting a property of its own.
-func oneLine(value any) string {
-	return strings.Join(strings.FieldsFunc(model.Text(value), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-}
+func oneLine(value any) string { return model.OneLine(model.Text(value)) }
