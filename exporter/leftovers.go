@@ -3,9 +3,9 @@ package exporter
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 
+	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/model"
 )
 
@@ -30,7 +30,7 @@ func (w *writer) removeLeftovers(ctx context.Context, token int64, from int) err
 		key := w.fileKey(w.Run.ID, number, token)
 		file, err := w.Own.Open(ctx, key)
 		if errors.Is(err, model.ErrNotFound) {
-			keys = append(keys, path.Dir(key)+"/."+path.Base(key)+".part")
+			keys = append(keys, storage.PartKey(key))
 			break
 		}
 		if err != nil {

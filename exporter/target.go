@@ -163,5 +163,5 @@ func runFilename(run *model.Run, subject string) string {
 // fileKey names a batch's file in Trawl's own storage. It holds the lease's token,
 // so that a worker that was frozen cannot replace the file of the one that took over.
 func (f *feed) fileKey(runID int64, number int, token int64) string {
-	return fmt.Sprintf("runs/%d/batches/%d-%05d-%d%s", runID, f.place+1, number, token, f.extension())
+	return fmt.Sprintf("%s/batches/%d-%05d-%d%s", storage.RunKey(runID), f.place+1, number, token, f.extension())
 }

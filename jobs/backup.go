@@ -14,6 +14,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/model/access"
 	"trawl.example/trawl/model/store"
 )
@@ -72,7 +73,7 @@ func (s *Service) clearScratch() {
 func (s *Service) walkStored(ctx context.Context, visit func(key, path string) error) error {
 	return walkFiles(s.path(filesFolder), func(path string, info fs.FileInfo) error {
 		key, err := filepath.Rel(s.path(filesFolder), path)
-		if err = errors.Join(err, ctx.Err()); err != nil || strings.HasPrefix(info.Name(), ".") && strings.HasSuffix(info.Name(), ".part") {
+		if err = errors.Join(err, ctx.Err()); err != nil || storage.IsPart(info.Name()) {
 			return err
 		}
 		return visit(filepath.ToSlash(key), path)

@@ -3,9 +3,9 @@ package jobs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
+	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
@@ -132,5 +132,5 @@ func (s *Service) remove(ctx context.Context, id int64) error {
 }
 
 func (s *Service) removeFiles(ctx context.Context, runID int64) error {
-	return s.Own.Remove(ctx, fmt.Sprintf("runs/%d", runID))
+	return s.Own.Remove(ctx, storage.RunKey(runID))
 }

@@ -35,6 +35,18 @@ func (d *Definition) Location() *time.Location {
 	return location
 }
 
+// PageNames lists the names of the page types, in order.
+func (d *Definition) PageNames() []string {
+	names := make([]string, len(d.Pages))
+	for i := range d.Pages {
+		names[i] = d.Pages[i].Name
+	}
+	return names
+}
+
+// Consumes reports whether the spider reads its links from a frontier.
+func (d *Definition) Consumes() bool { return d.Frontier != nil && d.Frontier.Consume != "" }
+
 // Start is one entry of start: a URL, which may hold a range, or a sitemap.
 type Start struct {
 	URL     string `json:"url,omitempty"`

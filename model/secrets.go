@@ -32,6 +32,22 @@ type Secrets []Secret
 // SecretMarker stands for a secret. It passes unchanged through URLs, forms and JSON.
 func SecretMarker(name string) string { return markerStart + name + "~" }
 
+// FirstMarker gives the first secret's marker in text, or "".
+func FirstMarker(text string) string {
+	if !strings.Contains(text, markerStart) {
+		return ""
+	}
+	return secretMarker.FindString(text)
+}
+
+// LeadingMarker gives the secret's marker that text starts with, or "".
+func LeadingMarker(text string) string {
+	if marker := FirstMarker(text); strings.HasPrefix(text, marker) {
+		return marker
+	}
+	return ""
+}
+
 // CheckSecretName refuses a name that a marker could not carry.
 func CheckSecretName(name string) error {
 	if !secretName.MatchString(name) {
@@ -87,10 +103,7 @@ func (s Secrets) fill(text string, escape func(string) string) string {
 // FillAddress reveals the secrets of an address whose host may itself come from one. A secret
 // at the very start is taken as it is. Nothing may use or quote the result until Permit has passed.
 func (s Secrets) FillAddress(address string) string {
-	lead := secretMarker.FindString(address)
-	if !strings.HasPrefix(address, lead) {
-		lead = ""
-	}
+	lead := LeadingMarker(address)
 	return s.fill(lead, strings.TrimSpace) + s.fill(address[len(lead):], EscapeURLPart)
 }
 

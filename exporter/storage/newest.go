@@ -90,7 +90,7 @@ func newPattern(text string) pattern {
 }
 
 func matches(glob, name string) bool {
-	return model.MatchStars(glob, name) && !isPart(path.Base(name))
+	return model.MatchStars(glob, name) && !IsPart(path.Base(name))
 }
 
 // tree is a storage with real folders.

@@ -64,7 +64,7 @@ func (o *Own) shared() bool { return o.files != ownShelf(o.disk) }
 func (o *Own) removeDeadDrafts(ctx context.Context) {
 	drafts, _ := o.disk.list(ctx, draftsFolder) // the folder may not exist yet
 	for _, draft := range drafts {
-		if isPart(draft.name) {
+		if IsPart(draft.name) {
 			o.disk.tidy(path.Join(draftsFolder, strings.TrimSuffix(draft.name[1:], partSuffix)))
 		}
 	}
@@ -93,6 +93,12 @@ func openShared(ctx context.Context, uri string) (ownShelf, string, error) {
 	}
 	return files, at.name, nil
 }
+
+// RunKey is the folder of keys that holds all the files of a run.
+func RunKey(runID int64) string { return fmt.Sprintf("runs/%d", runID) }
+
+// PartKey names what a crash may leave of a draft with this key.
+func PartKey(key string) string { return path.Join(path.Dir(key), "."+path.Base(key)+partSuffix) }
 
 // Close releases the storage's connections.
 func (o *Own) Close() error { return o.files.Close() }

@@ -17,7 +17,8 @@ const (
 	partWait = time.Minute
 )
 
-func isPart(base string) bool {
+// IsPart reports whether a base name is that of a file still being written.
+func IsPart(base string) bool {
 	return strings.HasPrefix(base, ".") && strings.HasSuffix(base, partSuffix)
 }
 

@@ -26,7 +26,6 @@ type address struct {
 var (
 	// One letter is a Windows drive, and a colon without a slash may be part of a file's name.
 	schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+):(/?)`)
-	secretMarker = regexp.MustCompile(strings.Replace(regexp.QuoteMeta(model.SecretMarker("NAME")), "NAME", `\w+`, 1))
 	// A value in a path is one name, whatever it holds.
 	oneName = strings.NewReplacer("/", "%2F", `\`, "%5C", "\x00", "%00", "\r", "%0D", "\n", "%0A")
 )
@@ -59,7 +58,7 @@ func IsStream(uri string) bool { return schemes[Scheme(uri)].stream }
 
 // Check finds faults in the scheme and shape of a URI whose templates are filled.
 func Check(uri string) error {
-	if leadingSecret(uri) != "" {
+	if model.LeadingMarker(uri) != "" {
 		return nil // its shape is known only when it is sent
 	}
 	_, err := parse(uri)
@@ -145,7 +144,7 @@ func InURI(before, value string) (string, error) {
 	if before == "" {
 		return value, nil
 	}
-	plain := writtenScheme(before) == "" && leadingSecret(before) == ""
+	plain := writtenScheme(before) == "" && model.LeadingMarker(before) == ""
 	if !plain && !inPath(before) {
 		return model.EscapeURLPart(value), nil
 	}
@@ -166,26 +165,19 @@ func inPath(before string) bool {
 	return !strings.Contains(before, "?") && (!hasHost || strings.Contains(rest, "/"))
 }
 
-func leadingSecret(uri string) string {
-	if marker := secretMarker.FindString(uri); strings.HasPrefix(uri, marker) {
-		return marker
-	}
-	return ""
-}
-
 // resolve reveals the URI's secrets, if they may go to the host that it leads to.
 func (t Targets) resolve(uri string) (address, error) {
-	if !secretMarker.MatchString(uri) {
+	if model.FirstMarker(uri) == "" {
 		return parse(uri)
 	}
 	revealed := t.Secrets.FillAddress(uri)
-	if unknown := secretMarker.FindString(revealed); unknown != "" {
+	if unknown := model.FirstMarker(revealed); unknown != "" {
 		return address{}, badURI("%s is not set", strings.Trim(unknown, "~"))
 	}
 	typed, typedErr := parse(uri)
 	at, err := parse(revealed)
 	switch {
-	case err != nil && typedErr != nil && leadingSecret(uri) == "":
+	case err != nil && typedErr != nil && model.LeadingMarker(uri) == "":
 		return at, typedErr
 	case err != nil:
 		// The cause would quote a part of the secret.

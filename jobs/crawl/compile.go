@@ -117,14 +117,3 @@ func (s *spider) pageType(name string) (*model.Page, bool) {
 	}
 	return nil, false
 }
-
-func pageNames(def *model.Definition) []string {
-	names := make([]string, len(def.Pages))
-	for i, page := range def.Pages {
-		names[i] = page.Name
-	}
-	return names
-}
-
-// consumes reports whether a definition reads its links from a frontier.
-func consumes(def *model.Definition) bool { return def.Frontier != nil && def.Frontier.Consume != "" }

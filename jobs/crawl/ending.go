@@ -101,7 +101,7 @@ func (c *crawler) whyIncomplete(end ending) string {
 		return "It was a test run."
 	case c.run.Kind == model.KindRetry:
 		return "It only tried failed pages again."
-	case consumes(c.def):
+	case c.def.Consumes():
 		return "It read its links from a frontier."
 	case end.Reason != model.ReasonFinished:
 		return fmt.Sprintf("It stopped at the limit %s.", end.Reason)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"io"
 	"path"
 	"regexp"
@@ -46,7 +45,7 @@ func within(uri, name string) string {
 }
 
 // FileKey is where Trawl's own storage keeps a run's download of the given path.
-func FileKey(runID int64, name string) string { return fmt.Sprintf("runs/%d/files/%s", runID, name) }
+func FileKey(runID int64, name string) string { return storage.RunKey(runID) + "/files/" + name }
 
 // downloads fetches the files of a run, once for each URL. A file is saved ahead of its
 // page's checkpoint, which is harmless: after a crash the page finds it there.

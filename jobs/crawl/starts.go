@@ -34,7 +34,7 @@ func compileStarts(def *model.Definition, vars model.Object, paramsKnown bool) (
 	var list starts
 	var problems model.Problems
 	scripted := slices.ContainsFunc(def.Pipeline.Startup, func(stage model.Stage) bool { return stage.Use == "script" })
-	if len(def.Start) == 0 && !consumes(def) && !scripted {
+	if len(def.Start) == 0 && !def.Consumes() && !scripted {
 		problems.Add("start", "a spider needs a URL to start from, as in start: [https://example.com/]")
 	}
 	for i, entry := range def.Start {
@@ -57,8 +57,8 @@ func compileStarts(def *model.Definition, vars model.Object, paramsKnown bool) (
 }
 
 func checkStartKeys(entry model.Start, path string, def *model.Definition, problems *model.Problems) {
-	if entry.Page != "" && !slices.Contains(pageNames(def), entry.Page) {
-		problems.Add(path+".page", "there is no page type %q; %s", entry.Page, model.Suggest(entry.Page, pageNames(def)))
+	if entry.Page != "" && !slices.Contains(def.PageNames(), entry.Page) {
+		problems.Add(path+".page", "there is no page type %q; %s", entry.Page, model.Suggest(entry.Page, def.PageNames()))
 	}
 	if entry.Match == "" {
 		return

@@ -96,7 +96,7 @@ func (s *spider) options(request *model.Request) (fetch.Options, error) {
 	}
 	page, ok := s.pageType(request.Page)
 	if !ok {
-		return fetch.Options{}, model.Refuse(model.ErrBadInput, "there is no page type %q; %s", request.Page, model.Suggest(request.Page, pageNames(s.def)))
+		return fetch.Options{}, model.Refuse(model.ErrBadInput, "there is no page type %q; %s", request.Page, model.Suggest(request.Page, s.def.PageNames()))
 	}
 	// A start URL may lead anywhere, for the user named it.
 	return fetch.Options{Render: page.Render, Statuses: page.Statuses, StayOnSite: request.Depth > 0 && len(s.domains) > 0}, nil

@@ -136,7 +136,7 @@ func (c *compiler) cookies(given map[string]string) map[string]string {
 func (c *compiler) proxies(given []string) (proxies []string) {
 	for i, text := range given {
 		text, err := model.Expand(text, c.vars, model.InURL)
-		if err == nil && text != "" && !strings.HasPrefix(text, markerStart) {
+		if err == nil && text != "" && model.LeadingMarker(text) == "" {
 			_, err = parseProxy(text)
 		}
 		if c.problems.Check(fmt.Sprintf("crawl.proxies[%d]", i), err) && text != "" {

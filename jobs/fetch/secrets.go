@@ -10,9 +10,7 @@ import (
 	"trawl.example/trawl/model"
 )
 
-var markerStart = strings.TrimSuffix(model.SecretMarker(""), "~")
-
-func hasMarker(text string) bool { return strings.Contains(text, markerStart) }
+func hasMarker(text string) bool { return model.FirstMarker(text) != "" }
 
 // revealer fills in the secrets of one request, and keeps the first refusal.
 type revealer struct {

@@ -61,10 +61,7 @@ func (p *Plan) Consumes() bool { return p != nil && p.consume != "" }
 func (p *Plan) compileReading(def *model.Definition, vars model.Object, problems *model.Problems) {
 	f := def.Frontier
 	p.consume = expandName("frontier.consume", f.Consume, vars, problems)
-	var pages []string
-	for _, page := range def.Pages {
-		pages = append(pages, page.Name)
-	}
+	pages := def.PageNames()
 	problems.OneOf("frontier.page", f.Page, pages...)
 	if p.page = f.Page; p.page == "" && len(pages) > 0 {
 		p.page = pages[0]

@@ -124,8 +124,7 @@ func (p *Pipeline) flaw(ending Ending, v Verdict) string {
 
 // coversSite is false for runs that set out to read only some pages, whose counts mean nothing.
 func (p *Pipeline) coversSite() bool {
-	frontier := p.plan.def.Frontier
-	return p.config.Run.Kind == model.KindCrawl && (frontier == nil || frontier.Consume == "")
+	return p.config.Run.Kind == model.KindCrawl && !p.plan.def.Consumes()
 }
 
 // expectsItems is false for a retry, and for a consumer that found its slot empty.
