@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -46,4 +47,21 @@ func (s *Store) rebind(query string) string {
 		out.WriteString(part)
 	}
 	return out.String()
+}
+
+func createAll[Row any](ctx context.Context, s *Store, rows []Row) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	return s.write(ctx).CreateInBatches(rows, bulkRows).Error
+}
+
+// deleteInSteps deletes rows so many at a time, which leaves the writer free in between. The key is the table's primary key.
+func (s *Store) deleteInSteps(ctx context.Context, table, key string, step int, where string, args ...any) error {
+	query := fmt.Sprintf("DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)", table, key, where, step)
+	for {
+		if result := s.write(ctx).Exec(query, args...); result.Error != nil || result.RowsAffected < int64(step) {
+			return result.Error
+		}
+	}
 }

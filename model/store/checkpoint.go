@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"gorm.io/gorm/clause"
 
@@ -78,13 +77,6 @@ func (c *Checkpoint) chunks(runID int64) ([]chunk, error) {
 	return append(chunks, newChunk(runID, visitChunks, c.FirstVisit, len(c.Visits), visits)), err
 }
 
-func createAll[Row any](ctx context.Context, s *Store, rows []Row) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	return s.write(ctx).CreateInBatches(rows, bulkRows).Error
-}
-
 func (s *Store) saveNotes(ctx context.Context, runID int64, c *Checkpoint) error {
 	for i := range c.Failed {
 		c.Failed[i].RunID = runID
@@ -93,19 +85,6 @@ func (s *Store) saveNotes(ctx context.Context, runID int64, c *Checkpoint) error
 		return err
 	}
 	return s.AppendLog(ctx, runID, c.Log)
-}
-
-// AppendLog adds lines to a run's log.
-func (s *Store) AppendLog(ctx context.Context, runID int64, lines []model.LogLine) error {
-	for i := range lines {
-		lines[i].RunID, lines[i].Message = runID, Storable(lines[i].Message)
-	}
-	return createAll(ctx, s, lines)
-}
-
-// Storable removes from scraped text what a PostgreSQL text column refuses.
-func Storable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
 var progressColumns = []string{

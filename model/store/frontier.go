@@ -117,12 +117,8 @@ func (s *Store) ClearSlot(ctx context.Context, frontier, slot string) error {
 
 func (s *Store) deleteSlot(ctx context.Context, id int64) error {
 	for table, key := range map[string]string{"frontier_links": "state, priority, seq", "frontier_keys": "key", "frontier_copies": "key"} {
-		query := fmt.Sprintf("DELETE FROM %[1]s WHERE slot_id = ? AND (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE slot_id = ? LIMIT ?)", table, key)
-		for deleted := int64(1); deleted > 0; {
-			result := s.write(ctx).Exec(query, id, id, frontierStep)
-			if deleted = result.RowsAffected; result.Error != nil {
-				return result.Error
-			}
+		if err := s.deleteInSteps(ctx, table, "slot_id, "+key, frontierStep, "slot_id = ?", id); err != nil {
+			return err
 		}
 	}
 	return s.write(ctx).Exec("DELETE FROM frontier_slots WHERE id = ?", id).Error

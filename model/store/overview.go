@@ -42,40 +42,6 @@ func (s *Store) RecentResults(ctx context.Context, each int, names ...string) (m
 	return bySpider, err
 }
 
-// LogBefore gives up to limit lines of a run's log, newest first. A before of 0 starts at the end.
-func (s *Store) LogBefore(ctx context.Context, runID, before int64, onlyProblems bool, limit int) ([]model.LogLine, error) {
-	db := s.read(ctx).Where("run_id = ?", runID)
-	if before > 0 {
-		db = db.Where("id < ?", before)
-	}
-	if onlyProblems {
-		db = db.Where("level NOT IN ('debug', 'info')")
-	}
-	var lines []model.LogLine
-	return lines, db.Order("id DESC").Limit(limit).Find(&lines).Error
-}
-
-// SpiderVersion loads one save of a spider.
-func (s *Store) SpiderVersion(ctx context.Context, spiderID, version int64) (model.SpiderVersion, error) {
-	var save model.SpiderVersion
-	err := s.read(ctx).Where("spider_id = ? AND version = ?", spiderID, version).Take(&save).Error
-	return save, found(err, "version %d of this spider", version)
-}
-
-// SpiderSaves lists up to limit saves of a spider without their text, from the given version down.
-func (s *Store) SpiderSaves(ctx context.Context, spiderID, from int64, limit int) ([]model.SpiderVersion, error) {
-	var saves []model.SpiderVersion
-	return saves, s.read(ctx).Omit("source").Where("spider_id = ? AND version <= ?", spiderID, from).
-		Order("version DESC").Limit(limit).Find(&saves).Error
-}
-
-// HasSpider reports whether a spider of that name is saved.
-func (s *Store) HasSpider(ctx context.Context, name string) (bool, error) {
-	var count int64
-	err := s.read(ctx).Model(&model.Spider{}).Where("name = ?", name).Count(&count).Error
-	return count > 0, err
-}
-
 // SpidersMentioning lists, by name and without their feeds, the spiders whose text holds any of the words.
 func (s *Store) SpidersMentioning(ctx context.Context, words ...string) ([]model.Spider, error) {
 	db := s.read(ctx).Order("name")

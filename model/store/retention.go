@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"gorm.io/gorm/clause"
@@ -53,15 +52,6 @@ func (s *Store) Expire(ctx context.Context, runID int64, part model.RunPart) err
 		}
 	}
 	return s.write(ctx).Clauses(clause.OnConflict{DoNothing: true}).Create(&expiredPart{runID, part}).Error
-}
-
-func (s *Store) deleteInSteps(ctx context.Context, table, key string, step int, where string, args ...any) error {
-	query := fmt.Sprintf("DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)", table, key, where, step)
-	for {
-		if result := s.write(ctx).Exec(query, args...); result.Error != nil || result.RowsAffected < int64(step) {
-			return result.Error
-		}
-	}
 }
 
 // Expired lists the parts of a run that retention has removed.

@@ -84,9 +84,3 @@ func (s *Store) Samples(ctx context.Context, runID int64, about int) ([]model.Sa
 	err := of().Where("second % ? = 0 OR second = ?", last/int64(about)+1, last).Order("second").Find(&samples).Error
 	return samples, err
 }
-
-// Log gives up to limit lines of a run's log, after the line with the given ID.
-func (s *Store) Log(ctx context.Context, runID, after int64, limit int) ([]model.LogLine, error) {
-	lines := []model.LogLine{}
-	return lines, s.read(ctx).Where("run_id = ? AND id > ?", runID, after).Order("id").Limit(limit).Find(&lines).Error
-}

@@ -22,16 +22,3 @@ func (s *Store) Setting(ctx context.Context, name string) (string, error) {
 func (s *Store) SetSetting(ctx context.Context, name, value string) error {
 	return s.write(ctx).Clauses(clause.OnConflict{UpdateAll: true}).Create(&setting{name, value}).Error
 }
-
-// Exclusively is Transact for work that reads and then writes: no two transactions
-// of the same topic overlap. On SQLite none ever do.
-func (s *Store) Exclusively(ctx context.Context, topic string, work func(tx *Store) error) error {
-	return s.Transact(ctx, func(tx *Store) error {
-		if tx.Postgres() {
-			if err := tx.write(ctx).Exec("SELECT pg_advisory_xact_lock(hashtext(?))", "trawl:"+topic).Error; err != nil {
-				return err
-			}
-		}
-		return work(tx)
-	})
-}

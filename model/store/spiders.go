@@ -72,8 +72,53 @@ func (s *Store) Spiders(ctx context.Context, after string, limit int) ([]model.S
 	return spiders, withFeeds(s.read(ctx)).Where("name > ?", after).Order("name").Limit(limit).Find(&spiders).Error
 }
 
-// SpiderVersions gives a spider's history, newest first.
-func (s *Store) SpiderVersions(ctx context.Context, spiderID int64) ([]model.SpiderVersion, error) {
-	versions := []model.SpiderVersion{}
-	return versions, s.read(ctx).Where("spider_id = ?", spiderID).Order("version DESC").Find(&versions).Error
+// HasSpider reports whether a spider of that name is saved.
+func (s *Store) HasSpider(ctx context.Context, name string) (bool, error) {
+	var count int64
+	err := s.read(ctx).Model(&model.Spider{}).Where("name = ?", name).Count(&count).Error
+	return count > 0, err
+}
+
+// SpiderVersion loads one save of a spider.
+func (s *Store) SpiderVersion(ctx context.Context, spiderID, version int64) (model.SpiderVersion, error) {
+	var save model.SpiderVersion
+	err := s.read(ctx).Where("spider_id = ? AND version = ?", spiderID, version).Take(&save).Error
+	return save, found(err, "version %d of this spider", version)
+}
+
+// SpiderSaves lists up to limit saves of a spider without their text, from the given version down.
+func (s *Store) SpiderSaves(ctx context.Context, spiderID, from int64, limit int) ([]model.SpiderVersion, error) {
+	var saves []model.SpiderVersion
+	return saves, s.read(ctx).Omit("source").Where("spider_id = ? AND version <= ?", spiderID, from).
+		Order("version DESC").Limit(limit).Find(&saves).Error
+}
+
+// RenameSpider renames a spider in its own row, its runs and its cached pages.
+func (s *Store) RenameSpider(ctx context.Context, from, to string) error {
+	for _, query := range []string{
+		"UPDATE spiders SET name = @to WHERE name = @from",
+		"UPDATE runs SET spider = @to WHERE spider = @from",
+		"DELETE FROM cached_pages WHERE spider = @to",
+		"UPDATE cached_pages SET spider = @to WHERE spider = @from",
+	} {
+		if err := s.write(ctx).Exec(query, map[string]any{"from": from, "to": to}).Error; err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeleteSpider removes a spider with its history and timers, but not its runs.
+func (s *Store) DeleteSpider(ctx context.Context, name string) error {
+	return deleted(s.write(ctx).Where("name = ?", name).Delete(&model.Spider{}), "spider named %q", name)
+}
+
+// Loss counts what belongs to a spider.
+func (s *Store) Loss(ctx context.Context, spider *model.Spider) (loss model.Loss, err error) {
+	const batches = "SELECT COUNT(*) FROM batches JOIN runs ON runs.id = run_id WHERE spider = @name"
+	return loss, s.read(ctx).Raw(`SELECT COUNT(*) AS runs, COUNT(*) - COUNT(ended_at) AS active, COALESCE(SUM(items), 0) AS items,
+			(`+batches+` ) AS batches, (`+batches+` AND state <> @delivered ) AS undelivered,
+			(SELECT COUNT(*) FROM spider_versions WHERE spider_id = @id ) AS versions
+		FROM runs WHERE spider = @name`,
+		map[string]any{"name": spider.Name, "id": spider.ID, "delivered": model.BatchDelivered}).Scan(&loss).Error
 }

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
@@ -64,4 +65,30 @@ func found(err error, what string, args ...any) error {
 		return model.Refuse(model.ErrNotFound, "there is no %s", fmt.Sprintf(what, args...))
 	}
 	return err
+}
+
+// Exclusively is Transact for work that reads and then writes: no two transactions
+// of the same topic overlap. On SQLite none ever do.
+func (s *Store) Exclusively(ctx context.Context, topic string, work func(tx *Store) error) error {
+	return s.Transact(ctx, func(tx *Store) error {
+		if tx.Postgres() {
+			if err := tx.write(ctx).Exec("SELECT pg_advisory_xact_lock(hashtext(?))", "trawl:"+topic).Error; err != nil {
+				return err
+			}
+		}
+		return work(tx)
+	})
+}
+
+// deleted is found for a statement that should have removed a row.
+func deleted(result *gorm.DB, what string, args ...any) error {
+	if result.Error == nil && result.RowsAffected == 0 {
+		return found(gorm.ErrRecordNotFound, what, args...)
+	}
+	return result.Error
+}
+
+// Storable removes from scraped text what a PostgreSQL text column refuses.
+func Storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }

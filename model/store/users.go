@@ -82,11 +82,3 @@ func (s *Store) Sessions(ctx context.Context, userID int64) ([]model.Session, er
 func (s *Store) DeleteSession(ctx context.Context, userID, id int64) error {
 	return deleted(s.write(ctx).Where("user_id = ? AND id = ?", userID, id).Delete(&model.Session{}), "session %d", id)
 }
-
-// deleted is found for a statement that should have removed a row.
-func deleted(result *gorm.DB, what string, args ...any) error {
-	if result.Error == nil && result.RowsAffected == 0 {
-		return found(gorm.ErrRecordNotFound, what, args...)
-	}
-	return result.Error
-}
