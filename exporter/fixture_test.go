@@ -18,6 +18,7 @@ import (
 	"trawl.example/trawl/model/definition"
 	"trawl.example/trawl/model/store"
 	"trawl.example/trawl/model/store/storetest"
+	"trawl.example/trawl/model/testkit"
 )
 
 var (
@@ -41,12 +42,7 @@ def odd(item):
     return item.n % 2 == 1
 `
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func equal[T comparable](tb testing.TB, what string, got, want T) {
 	tb.Helper()

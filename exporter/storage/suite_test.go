@@ -18,14 +18,10 @@ import (
 	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/exporter/storage/storagetest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func wantError(t *testing.T, err, kind error, words string) {
 	t.Helper()

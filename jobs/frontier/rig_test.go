@@ -15,15 +15,11 @@ import (
 	"trawl.example/trawl/model/access"
 	"trawl.example/trawl/model/store"
 	"trawl.example/trawl/model/store/storetest"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/hcf"
 )
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func equal[T comparable](tb testing.TB, what string, got, want T) {
 	tb.Helper()

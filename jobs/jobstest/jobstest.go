@@ -10,6 +10,7 @@ import (
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 // patience is generous, because test machines can be very busy.
@@ -23,9 +24,7 @@ func Open(tb testing.TB, change ...func(*jobs.Settings)) *jobs.Service {
 		apply(&settings)
 	}
 	s, err := jobs.Open(tb.Context(), settings)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	tb.Cleanup(func() {
 		if err := s.Close(); err != nil {
 			tb.Error(err)

@@ -9,14 +9,10 @@ import (
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 	"trawl.example/trawl/model/store/storetest"
+	"trawl.example/trawl/model/testkit"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testkit.Must
 
 func TestRecordsComeBackInOrderFromAnyIndex(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {

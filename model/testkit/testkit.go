@@ -1,4 +1,4 @@
-// Package testkit finds the programs and outside data that tests need.
+// Package testkit holds what the tests of many packages need, and finds their programs and outside data.
 package testkit
 
 import (
@@ -60,4 +60,12 @@ func FreePort(tb testing.TB) int {
 	}
 	defer listener.Close()
 	return listener.Addr().(*net.TCPAddr).Port
+}
+
+// Must ends the test at an error.
+func Must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
 }

@@ -23,7 +23,7 @@ const (
 func S3(tb testing.TB) Server {
 	tb.Helper()
 	program, p := testkit.Program(tb, "minio"), newProcess(tb)
-	must(tb, os.MkdirAll(p.path("data/feeds"), 0o700))
+	testkit.Must(tb, os.MkdirAll(p.path("data/feeds"), 0o700))
 	p.env = []string{
 		"MINIO_ROOT_USER=" + User, "MINIO_ROOT_PASSWORD=" + Password,
 		"MINIO_UPDATE=off", "MINIO_CALLHOME_ENABLE=off", "MINIO_BROWSER=off", "MINIO_CI_CD=on",
@@ -37,7 +37,7 @@ func S3(tb testing.TB) Server {
 func GCS(tb testing.TB) Server {
 	tb.Helper()
 	program, p := testkit.Program(tb, "fake-gcs-server"), newProcess(tb)
-	must(tb, os.MkdirAll(p.path("data/feeds"), 0o700))
+	testkit.Must(tb, os.MkdirAll(p.path("data/feeds"), 0o700))
 	s := Server{"gs://feeds", "?endpoint=http://" + p.address + "&anonymous=true"}
 	p.start(p.writable(s), program, "-scheme", "http", "-host", "127.0.0.1", "-port", p.port, "-backend", "memory",
 		"-data", "data", "-external-url", "http://"+p.address, "-log-level", "error")
@@ -63,11 +63,11 @@ func Azure(tb testing.TB) Server {
 		"--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent")
 
 	credential, err := container.NewSharedKeyCredential(User, key)
-	must(tb, err)
+	testkit.Must(tb, err)
 	client, err := container.NewClientWithSharedKeyCredential("http://"+p.address+"/"+User+"/feeds", credential,
 		&container.ClientOptions{ClientOptions: policy.ClientOptions{Retry: policy.RetryOptions{MaxRetries: -1}}})
-	must(tb, err)
+	testkit.Must(tb, err)
 	_, err = client.Create(tb.Context(), nil)
-	must(tb, err)
+	testkit.Must(tb, err)
 	return Server{"azblob://" + User + ":" + key + "@feeds", "?localemu=true&protocol=http&domain=" + p.address}
 }

@@ -33,12 +33,12 @@ func FTPS(tb testing.TB) Server {
 	tb.Helper()
 	p := newProcess(tb)
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(tb, err)
+	testkit.Must(tb, err)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour)}
 	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	must(tb, err)
+	testkit.Must(tb, err)
 	private, err := x509.MarshalPKCS8PrivateKey(key)
-	must(tb, err)
+	testkit.Must(tb, err)
 	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...)
 	base := p.startFTP("ssl_enable=YES", "allow_anon_ssl=YES", "force_anon_logins_ssl=YES", "force_anon_data_ssl=YES", "rsa_cert_file="+p.write("tls.pem", both))
 	return Server{"ftps://" + base, fmt.Sprintf("?fingerprint=%X", sha256.Sum256(certificate))}
@@ -72,16 +72,16 @@ func SFTP(tb testing.TB) SSHServer {
 	tb.Helper()
 	program, p := testkit.Program(tb, "sshd", "/usr/sbin/sshd"), newProcess(tb)
 	me, err := user.Current()
-	must(tb, err)
+	testkit.Must(tb, err)
 	if os.Geteuid() == 0 {
-		must(tb, os.MkdirAll("/run/sshd", 0o755)) // as root, sshd does not start without it
+		testkit.Must(tb, os.MkdirAll("/run/sshd", 0o755)) // as root, sshd does not start without it
 	}
 	_, edwards, err := ed25519.GenerateKey(nil)
-	must(tb, err)
+	testkit.Must(tb, err)
 	_, otherEdwards, err := ed25519.GenerateKey(nil)
-	must(tb, err)
+	testkit.Must(tb, err)
 	curve, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	must(tb, err)
+	testkit.Must(tb, err)
 	userKey, userPublic := sshKey(tb, edwards)
 	firstKey, _ := sshKey(tb, otherEdwards)
 	hostKey, hostPublic := sshKey(tb, curve)
@@ -97,8 +97,8 @@ func SFTP(tb testing.TB) SSHServer {
 
 func sshKey(tb testing.TB, key any) (private []byte, public ssh.PublicKey) {
 	block, err := ssh.MarshalPrivateKey(key, "")
-	must(tb, err)
+	testkit.Must(tb, err)
 	signer, err := ssh.NewSignerFromKey(key)
-	must(tb, err)
+	testkit.Must(tb, err)
 	return pem.EncodeToMemory(block), signer.PublicKey()
 }

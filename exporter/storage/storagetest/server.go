@@ -31,10 +31,10 @@ func (s Server) URI(name string) string { return s.Base + "/" + name + s.Options
 func (s Server) Read(tb testing.TB, name string) []byte {
 	tb.Helper()
 	_, body, err := storage.Targets{}.Newest(tb.Context(), s.URI(name))
-	must(tb, err)
+	testkit.Must(tb, err)
 	defer body.Close()
 	content, err := io.ReadAll(body)
-	must(tb, err)
+	testkit.Must(tb, err)
 	return content
 }
 
@@ -55,20 +55,20 @@ func newProcess(tb testing.TB) *process {
 func (p *process) path(name string) string { return filepath.Join(p.folder, name) }
 
 func (p *process) write(name string, content []byte) string {
-	must(p.tb, os.WriteFile(p.path(name), content, 0o600))
+	testkit.Must(p.tb, os.WriteFile(p.path(name), content, 0o600))
 	return p.path(name)
 }
 
 // start runs the program until the test ends, and waits until ready succeeds.
 func (p *process) start(ready func(context.Context) error, program string, args ...string) {
 	log, err := os.Create(p.path("log"))
-	must(p.tb, err)
+	testkit.Must(p.tb, err)
 	defer log.Close()
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.folder, log, log
 	// Nothing else is inherited, so that no server finds a proxy or real credentials.
 	cmd.Env = append(p.env, "PATH="+os.Getenv("PATH"), "HOME="+p.folder)
-	must(p.tb, cmd.Start())
+	testkit.Must(p.tb, cmd.Start())
 	running, exited := context.WithCancel(context.Background())
 	go func() {
 		defer exited()
@@ -101,11 +101,4 @@ func (p *process) listening(ctx context.Context) error {
 		return err
 	}
 	return conn.Close()
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"trawl.example/trawl/model/definition"
 	"trawl.example/trawl/model/store"
 	"trawl.example/trawl/model/store/storetest"
+	"trawl.example/trawl/model/testkit"
 )
 
 // Rig is an engine with a new database, which may reach loopback.
@@ -27,9 +28,7 @@ type Rig struct {
 func New(tb testing.TB, change ...func(*crawl.Config)) *Rig {
 	tb.Helper()
 	own, err := storage.OpenOwn(tb.Context(), tb.TempDir(), "")
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	config := crawl.Config{
 		Store: storetest.Open(tb), Own: own, Exports: tb.TempDir(), Browser: fetch.NewBrowser(""),
 		Guard: fetch.Guard{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}},
@@ -74,9 +73,7 @@ func (r *Rig) Claim(id int64) store.Lease {
 		}
 		return err
 	})
-	if err != nil {
-		r.tb.Fatal(err)
-	}
+	testkit.Must(r.tb, err)
 	return lease
 }
 
@@ -86,9 +83,7 @@ func (r *Rig) Work(ctx context.Context, id int64) *model.Run {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	run, err := r.Engine.Run(ctx, r.Claim(id))
-	if err != nil {
-		r.tb.Fatal(err)
-	}
+	testkit.Must(r.tb, err)
 	return run
 }
 

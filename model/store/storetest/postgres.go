@@ -60,7 +60,7 @@ func StartPostgres(tb testing.TB) *PostgresServer {
 	p := startPostgres(tb)
 	tb.Cleanup(func() {
 		p.lifeline.Close()
-		must(tb, p.janitor.Wait())
+		testkit.Must(tb, p.janitor.Wait())
 	})
 	return p
 }
@@ -71,15 +71,15 @@ func startPostgres(tb testing.TB) *PostgresServer {
 	p := &PostgresServer{control: testkit.Program(tb, append([]string{"pg_ctl"}, debian...)...), port: testkit.FreePort(tb)}
 	var err error
 	p.folder, err = os.MkdirTemp("", "trawl-postgres-") //nolint:usetesting // it outlives the test, and another user must reach it
-	must(tb, err)
+	testkit.Must(tb, err)
 	if os.Geteuid() == 0 {
 		p.owner = nobody(tb) // PostgreSQL refuses to run as root
-		must(tb, os.Chown(p.folder, int(p.owner.Uid), int(p.owner.Gid)))
+		testkit.Must(tb, os.Chown(p.folder, int(p.owner.Uid), int(p.owner.Gid)))
 	}
 	p.janitor = p.command("sh", "-c", `read _; "$0" stop -D data -m immediate; cd / && rm -rf "$1"`, p.control, p.folder)
 	p.lifeline, err = p.janitor.StdinPipe()
-	must(tb, err)
-	must(tb, p.janitor.Start())
+	testkit.Must(tb, err)
+	testkit.Must(tb, p.janitor.Start())
 	p.run(tb, "init", "-o", "--no-sync --auth=trust --username=trawl --encoding=UTF8 --locale=C.UTF-8")
 	p.run(tb, "start", "-l", "log", "-o", fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -N 200 -c fsync=off -c full_page_writes=off -c jit=off", p.port))
 	return p
@@ -87,11 +87,11 @@ func startPostgres(tb testing.TB) *PostgresServer {
 
 func nobody(tb testing.TB) *syscall.Credential {
 	account, err := user.Lookup("nobody")
-	must(tb, err)
+	testkit.Must(tb, err)
 	uid, err := strconv.ParseUint(account.Uid, 10, 32)
-	must(tb, err)
+	testkit.Must(tb, err)
 	gid, err := strconv.ParseUint(account.Gid, 10, 32)
-	must(tb, err)
+	testkit.Must(tb, err)
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
 }
 
@@ -123,20 +123,13 @@ func (p *PostgresServer) Database(tb testing.TB) string {
 	p.databases++
 	name := "test" + strconv.Itoa(p.databases)
 	db, err := sql.Open("pgx", p.url("postgres"))
-	must(tb, err)
+	testkit.Must(tb, err)
 	defer db.Close()
 	_, err = db.ExecContext(tb.Context(), "CREATE DATABASE "+name)
-	must(tb, err)
+	testkit.Must(tb, err)
 	return p.url(name)
 }
 
 func (p *PostgresServer) url(database string) string {
 	return fmt.Sprintf("postgres://trawl@127.0.0.1:%d/%s?sslmode=disable", p.port, database)
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/model/testkit"
 )
 
 // Open gives a new SQLite store that closes with the test.
@@ -18,9 +19,7 @@ func Open(tb testing.TB) *store.Store {
 func OpenWith(tb testing.TB, config store.Config) *store.Store {
 	tb.Helper()
 	s, err := store.Open(tb.Context(), config)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	tb.Cleanup(func() {
 		if err := s.Close(); err != nil {
 			tb.Error(err)
@@ -36,13 +35,9 @@ func Claimed(tb testing.TB, s *store.Store, run model.Run) (*model.Run, store.Le
 		tb.Fatal(err)
 	}
 	lease, err := s.Claim(tb.Context(), run.ID, "test")
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	claimed, err := s.Run(tb.Context(), run.ID)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	testkit.Must(tb, err)
 	return claimed, lease
 }
 
