@@ -12,7 +12,7 @@ import (
 
 var (
 	document = regexp.MustCompile(`(?i)^(mailto:|tel:|javascript:|#)|\.(pdf|docx?|xlsx?|pptx?|zip|jpe?g|png|mp[34]|ics)($|[?#])`)
-	nextWord = regexp.MustCompile(`(?i)^((next|older)( page| posts| entries)?|weiter|nächste( seite)?|suivante?|siguiente|volgende|successivo|próxima)?\s*[›»→>]?$`)
+	nextWord = regexp.MustCompile(`(?i)^((next|older)( page| posts| entries)?|weiter|nächste( seite)?|suivante?|siguiente|volgende|próxima)?\s*[›»→>]?$`)
 )
 
 // detailLink picks the link that leads each row to a page of its own.

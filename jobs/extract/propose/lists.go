@@ -154,7 +154,7 @@ func (p *page) scored(each model.Each, rows []*html.Node) list {
 		}
 	}
 	size := float64(len(sample))
-	l.score = math.Pow(float64(len(l.rows)), 0.7) * worth / size * (0.3 + commonest/size) * (1 + 5*math.Pow(facts/size, 2))
+	l.score = math.Pow(float64(len(l.rows)), 0.7) * worth / size * (0.3 + commonest/size) * (1 + 5*facts*facts/(size*size))
 	if each.Split != "" {
 		// Most line breaks stand in addresses and prose.
 		l.score *= 0.8 * facts / size

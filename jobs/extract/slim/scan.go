@@ -73,7 +73,8 @@ func (s *scanner) nextMarkup(at int) int {
 // readName reads the tag name at an offset into t, and gives the offset after it.
 func (s *scanner) readName(t *token, at int) int {
 	end := at
-	for ; end < len(s.page) && !endsName[s.page[end]]; end++ {
+	for end < len(s.page) && !endsName[s.page[end]] {
+		end++
 	}
 	t.spelled = s.page[at:end]
 	for _, c := range t.spelled {
