@@ -128,8 +128,8 @@ func Expand(text string, vars Object, escape Escaper) (string, error) {
 	return t.Expand(vars, escape)
 }
 
-// TimeLayout is how %(time)s is written: Scrapy's form, which is safe in file names.
-const TimeLayout = "2006-01-02T15-04-05+00-00"
+// timeLayout is how %(time)s is written: Scrapy's form, which is safe in file names.
+const timeLayout = "2006-01-02T15-04-05+00-00"
 
 // Vars gives the values that every template of the run may name. A param wins over a built-in name.
 func (r *Run) Vars() Object {
@@ -141,7 +141,7 @@ func (r *Run) Vars() Object {
 	return append(slices.Clone(r.Params),
 		Member{"name", r.Spider},
 		Member{"run", json.Number(strconv.FormatInt(r.ID, 10))},
-		Member{"time", start.Format(TimeLayout)},
+		Member{"time", start.Format(timeLayout)},
 		Member{"year", start.Format("2006")},
 		Member{"month", start.Format("01")},
 		Member{"day", start.Format("02")},

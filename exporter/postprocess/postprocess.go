@@ -51,8 +51,8 @@ var byExtension = map[string]model.Plugin{
 // maxPlugins bounds the memory of a chain, in which every compressor has its own window.
 const maxPlugins = 10
 
-// Names lists the plugins.
-func Names() []string { return slices.Sorted(maps.Keys(plugins)) }
+// pluginNames lists the plugins.
+func pluginNames() []string { return slices.Sorted(maps.Keys(plugins)) }
 
 // FromName gives the compressors that a file's name ends with, in order, and the name before them.
 func FromName(name string) (inner string, compressors []model.Plugin) {
@@ -80,7 +80,7 @@ func Compile(at string, list []model.Plugin, text bool, module *script.Module) (
 		at := fmt.Sprintf("%s[%d]", at, i)
 		plugin, ok := plugins[options.Use]
 		if !ok {
-			problems.Add(at+".use", "%q is not a plugin; %s", options.Use, model.Suggest(options.Use, Names()))
+			problems.Add(at+".use", "%q is not a plugin; %s", options.Use, model.Suggest(options.Use, pluginNames()))
 			continue
 		}
 		problems.OnlyKeys(at, options.Use, options, append([]string{"use"}, plugin.options...)...)

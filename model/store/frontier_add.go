@@ -13,9 +13,9 @@ import (
 	"trawl.example/trawl/model"
 )
 
-// BatchLinks is the most links in a batch of the Hub Crawl Frontier protocol. Each batch has
+// batchLinks is the most links in a batch of the Hub Crawl Frontier protocol. Each batch has
 // a block of that many sequence numbers to itself, so a link's number tells its batch.
-const BatchLinks = 100
+const batchLinks = 100
 
 // FrontierChanges is what one checkpoint does to a frontier.
 type FrontierChanges struct {
@@ -161,7 +161,7 @@ func (s *Store) appendLinks(ctx context.Context, slot lockedSlot, links []*model
 }
 
 // nextBatch gives the first sequence number of the batch after the one that holds seq.
-func nextBatch(seq int64) int64 { return (seq/BatchLinks + 1) * BatchLinks }
+func nextBatch(seq int64) int64 { return (seq/batchLinks + 1) * batchLinks }
 
 func orNull(data []byte) any {
 	if len(data) == 0 || string(data) == "null" {

@@ -12,7 +12,7 @@ const batchIDFormat = "%x.%x.%x"
 
 // BatchID names the batch that a link is in.
 func BatchID(link *model.StoredLink) string {
-	return fmt.Sprintf(batchIDFormat, link.SlotID, link.Seq/BatchLinks, link.Priority)
+	return fmt.Sprintf(batchIDFormat, link.SlotID, link.Seq/batchLinks, link.Priority)
 }
 
 // FinishBatches marks the queued links of a slot's batches as done. It passes over unknown IDs.
@@ -24,7 +24,7 @@ func (s *Store) FinishBatches(ctx context.Context, slotID int64, ids []string) e
 				continue
 			}
 			if _, err := tx.moveLinks(ctx, slotID, model.LinkQueued, model.LinkDone, "", "AND priority = ? AND seq >= ? AND seq < ?",
-				priority, batch*BatchLinks, (batch+1)*BatchLinks); err != nil {
+				priority, batch*batchLinks, (batch+1)*batchLinks); err != nil {
 				return err
 			}
 		}

@@ -76,7 +76,7 @@ func describe(entry *ics.VEvent, event model.Object) {
 	if status, known := calendarStatus[model.Text(m.Get("status"))]; known {
 		entry.SetStatus(status)
 	}
-	if place, _ := Place(event); place != "" {
+	if place, _ := placeOf(event); place != "" {
 		entry.SetLocation(oneLine(place))
 	}
 	if source := oneLine(m.Get("source")); strings.HasPrefix(source, "http") {

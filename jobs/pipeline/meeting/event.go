@@ -33,7 +33,7 @@ func (s Source) Event(m model.Object, id string, now time.Time) model.Object {
 		}
 		return defaults.Get(name)
 	}
-	place, address := Place(m)
+	place, address := placeOf(m)
 	return object(
 		"_type", "event", "_id", id, "updated_at", now.In(s.Zone).Format(zonedLayout),
 		"name", m.Get("title"), "description", field("description"), "classification", field("classification"),
@@ -54,7 +54,7 @@ func FromEvent(event model.Object) model.Object {
 	if !found {
 		extras, _ = event.Get("extra").(model.Object)
 	}
-	place, _ := Place(event)
+	place, _ := placeOf(event)
 	address := model.Text(extras.Get(extra + "address"))
 	var source model.Object
 	if sources, _ := event.Get("sources").([]any); len(sources) > 0 {
@@ -70,8 +70,8 @@ func FromEvent(event model.Object) model.Object {
 	)
 }
 
-// Place gives where a meeting or an event is held in full, and its address alone.
-func Place(fields model.Object) (whole, address string) {
+// placeOf gives where a meeting or an event is held in full, and its address alone.
+func placeOf(fields model.Object) (whole, address string) {
 	location, ok := fields.Get("location").(model.Object)
 	if !ok {
 		return model.Text(fields.Get("location")), ""

@@ -15,8 +15,8 @@ import (
 	"trawl.example/trawl/model"
 )
 
-// Meeting is the name of the built-in schema for public meetings.
-const Meeting = "meeting"
+// meetingName is the name of the built-in schema for public meetings.
+const meetingName = "meeting"
 
 //go:embed meeting.json
 var meetingSchema string
@@ -33,7 +33,7 @@ type Schema struct {
 // Compile takes a schema as an object or as JSON text, or the word meeting. It loads nothing.
 func Compile(source any) (*Schema, error) {
 	text := strings.TrimPrefix(strings.TrimSpace(model.Text(source)), "\uFEFF")
-	s := &Schema{ForMeetings: strings.EqualFold(text, Meeting)}
+	s := &Schema{ForMeetings: strings.EqualFold(text, meetingName)}
 	if s.ForMeetings {
 		text = meetingSchema
 	}
