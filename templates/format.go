@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"trawl.example/trawl/model"
 )
@@ -46,9 +45,7 @@ func StatusTone(status model.Status) Tone { return statusLooks[status].tone }
 func Number[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Count writes a number with its noun: 1 item, 2 items, 3 batches.
-func Count[N int | int64](n N, noun string) string {
-	return Number(n) + " " + english.PluralWord(int(n), noun, "")
-}
+func Count[N int | int64](n N, noun string) string { return model.Count(n, noun) }
 
 // Bytes writes a size such as 1.2 MB.
 func Bytes[N ~int | ~int64](n N) string { return humanize.Bytes(uint64(max(n, 0))) }

@@ -120,14 +120,11 @@ func (c *Client) checkOnSite(host string, o Options) error {
 }
 
 func resolve(pageURL, ref string) (string, error) {
-	base, err := weburl.NewBase(pageURL, nil)
-	if err == nil {
-		ref, err = base.Resolve(ref)
-	}
+	url, err := weburl.Join(pageURL, ref)
 	if err != nil {
 		return "", err
 	}
-	return weburl.Parse(ref)
+	return weburl.Parse(url)
 }
 
 // becomesGet follows the Fetch Standard. Status 200 is a meta refresh.

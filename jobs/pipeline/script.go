@@ -189,11 +189,7 @@ func (sc *scripted) tasks(ctx context.Context, tasks []model.Request) ([]model.R
 
 // fetchable reads an address that a script wrote as a browser reads a link on the page.
 func fetchable(pageURL, link string) (string, error) {
-	base, err := weburl.NewBase(pageURL, nil)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := base.Resolve(link)
+	resolved, err := weburl.Join(pageURL, link)
 	if address, ok := weburl.Fetchable(resolved); ok && err == nil {
 		return address, nil
 	}

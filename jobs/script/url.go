@@ -29,12 +29,11 @@ func urlJoin(_ *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 	if err := starlark.UnpackArgs("url.urljoin", args, kwargs, "base", &from, "url??", &reference); err != nil {
 		return nil, err
 	}
-	base, err := weburl.NewBase(from, nil)
+	joined, err := weburl.Join(from, reference)
 	if err != nil {
 		return nil, fmt.Errorf("url.urljoin: %w", err)
 	}
-	joined, err := base.Resolve(reference)
-	return starlark.String(joined), err
+	return starlark.String(joined), nil
 }
 
 // urlParts splits any text, as in appendix B of RFC 3986. Like Python, it changes nothing.

@@ -34,6 +34,15 @@ func Parse(raw string) (string, error) {
 	return url, nil
 }
 
+// Join resolves one reference of a page in UTF-8. For many, use a Base.
+func Join(pageURL, ref string) (string, error) {
+	base, err := NewBase(pageURL, nil)
+	if err != nil {
+		return "", err
+	}
+	return base.Resolve(ref)
+}
+
 // Base resolves the references of one page. It is safe for concurrent use.
 type Base struct {
 	url string
