@@ -12,6 +12,8 @@ import (
 
 	ics "github.com/arran4/golang-ical"
 	"github.com/teambition/rrule-go"
+
+	"trawl.example/trawl/model"
 )
 
 // zone places a wall-clock reading, given as if it were UTC.
@@ -19,7 +21,12 @@ type zone func(wall time.Time) time.Time
 
 func inLocation(location *time.Location) zone {
 	return func(wall time.Time) time.Time {
-		return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), 0, location)
+		t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), 0, location)
+		if !model.WallClock(t).Equal(wall) {
+			// RFC 5545 reads a time that the zone skips with the offset from before the gap.
+			return model.InZone(wall, location).In(location)
+		}
+		return t
 	}
 }
 

@@ -68,8 +68,10 @@ func StartPostgres(tb testing.TB) *PostgresServer {
 func startPostgres(tb testing.TB) *PostgresServer {
 	// Debian keeps the server's programs off PATH.
 	debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl")
-	p := &PostgresServer{control: testkit.Program(tb, append([]string{"pg_ctl"}, debian...)...), port: testkit.FreePort(tb)}
-	var err error
+	// The server's user may not be able to reach a link in root's home.
+	control, err := filepath.EvalSymlinks(testkit.Program(tb, append([]string{"pg_ctl"}, debian...)...))
+	testkit.Must(tb, err)
+	p := &PostgresServer{control: control, port: testkit.FreePort(tb)}
 	p.folder, err = os.MkdirTemp("", "trawl-postgres-") //nolint:usetesting // it outlives the test, and another user must reach it
 	testkit.Must(tb, err)
 	if os.Geteuid() == 0 {
