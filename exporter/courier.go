@@ -78,11 +78,13 @@ func (c *courier) deliver(ctx context.Context, batch model.Batch, replace bool) 
 		if err := c.keepQuiet(ctx); err != nil {
 			return err
 		}
-		// A worker that has lost the run sends nothing more.
-		if _, err := c.Store.Order(ctx, c.Lease); err != nil {
+		if err := c.confirmLease(ctx); err != nil {
 			return err
 		}
 		err := c.attempt(lasting, batch, replace)
+		if errors.Is(err, model.ErrLeaseLost) {
+			return model.ErrLeaseLost
+		}
 		if err != nil && ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
@@ -93,6 +95,12 @@ func (c *courier) deliver(ctx context.Context, batch model.Batch, replace bool) 
 			return err
 		}
 	}
+}
+
+// confirmLease fails once the worker has lost the run, after which it must send nothing.
+func (c *courier) confirmLease(ctx context.Context) error {
+	_, err := c.Store.Order(ctx, c.Lease)
+	return err
 }
 
 // keepQuiet waits out a Retry-After. Once the crawl has ended, it gives up on one that outlasts its patience.
@@ -130,7 +138,7 @@ func (c *courier) attempt(ctx context.Context, batch model.Batch, replace bool) 
 	if time.Now().Before(c.quietUntil) || c.failures > attempts && c.crawlEnded() && c.downFor(endPatience) {
 		return fmt.Errorf("not tried, because the storage is down: %w", c.lastError)
 	}
-	err := c.publish(ctx, c.Config, batch, replace)
+	err := c.publish(ctx, c.Config, batch, replace, c.confirmLease)
 	if c.isFinal(err) {
 		c.failures = 0
 		return err
@@ -214,8 +222,8 @@ func (f *feed) outcome(err error, replace bool) (model.BatchState, string) {
 	return model.BatchFailed, err.Error()
 }
 
-// publish makes one attempt to put a closed batch where its feed says.
-func (f *feed) publish(ctx context.Context, c Config, batch model.Batch, replace bool) error {
+// publish makes one attempt to put a closed batch where its feed says. For confirm, see storage.File.
+func (f *feed) publish(ctx context.Context, c Config, batch model.Batch, replace bool, confirm func(context.Context) error) error {
 	if !f.outside() {
 		return nil
 	}
@@ -225,6 +233,7 @@ func (f *feed) publish(ctx context.Context, c Config, batch model.Batch, replace
 	return c.Targets.Publish(ctx, f.target.uri(batch.Number, batch.OpenedAt), storage.File{
 		Open:  func(ctx context.Context) (io.ReadCloser, error) { return c.Own.Open(ctx, batch.FileKey) },
 		Bytes: batch.Bytes, SHA256: batch.SHA256, ContentType: f.contentType(), IdempotencyKey: fmt.Sprintf("%x", identity[:16]),
+		Confirm: confirm,
 	}, replace)
 }
 
@@ -245,7 +254,7 @@ func (p *Plan) Redeliver(ctx context.Context, c Config, batch model.Batch) error
 		return noFile(batch)
 	}
 	replace := batch.State == model.BatchHeld || c.Run.Complete
-	failure := f.publish(ctx, c, batch, replace)
+	failure := f.publish(ctx, c, batch, replace, nil)
 	state, note := f.outcome(failure, replace)
 	if err := c.Store.MoveBatch(context.WithoutCancel(ctx), batch.ID, state, note); err != nil || failure == nil {
 		return err

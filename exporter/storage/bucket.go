@@ -101,12 +101,19 @@ func (b bucket) open(ctx context.Context, name string) (io.ReadCloser, error) {
 }
 
 func (b bucket) put(ctx context.Context, name string, file File, overwrite bool) error {
+	if overwrite && file.Confirm != nil {
+		return b.replace(ctx, name, file)
+	}
+	return b.upload(ctx, name, file, blob.WriterOptions{IfNotExist: !overwrite})
+}
+
+// upload gives ErrExists if the condition that the options state does not hold.
+func (b bucket) upload(ctx context.Context, name string, file File, options blob.WriterOptions) error {
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
-	w, err := b.objects.NewWriter(ctx, keyOf(name), &blob.WriterOptions{
-		ContentType: file.contentType(), Metadata: map[string]string{sumMetadata: file.SHA256}, IfNotExist: !overwrite,
-		BufferSize: int(max(leastPart, file.Bytes/mostParts)), MaxConcurrency: 2,
-	})
+	options.ContentType, options.Metadata = file.contentType(), map[string]string{sumMetadata: file.SHA256}
+	options.BufferSize, options.MaxConcurrency = int(max(leastPart, file.Bytes/mostParts)), 2
+	w, err := b.objects.NewWriter(ctx, keyOf(name), &options)
 	if err != nil {
 		return b.refused(err)
 	}

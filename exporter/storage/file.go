@@ -19,6 +19,16 @@ type File struct {
 	ContentType string
 	// IdempotencyKey lets the receiver of a POST see a repeat. It defaults to SHA256.
 	IdempotencyKey string
+	// Confirm, if set, is asked whether the file is still wanted before it replaces another.
+	// A bucket or a folder then lets no newer file be replaced, however late the write comes.
+	Confirm func(ctx context.Context) error
+}
+
+func (f File) confirm(ctx context.Context) error {
+	if f.Confirm == nil {
+		return nil
+	}
+	return f.Confirm(ctx)
 }
 
 // FileOf makes a file of bytes in memory.

@@ -145,6 +145,12 @@ func (f folder) put(ctx context.Context, name string, file File, overwrite bool)
 	if err := file.copyTo(ctx, p.file); err != nil {
 		return err
 	}
+	if overwrite {
+		// The part's lock keeps other writers out from here until the rename.
+		if err := file.confirm(ctx); err != nil {
+			return err
+		}
+	}
 	return p.commit(overwrite)
 }
 

@@ -28,7 +28,9 @@ func putByRenaming(ctx context.Context, s fileServer, name string, file File, ov
 		return err
 	}
 	err := uploadWhole(ctx, s, hidden, file)
-	if err == nil && !overwrite {
+	if err == nil && overwrite {
+		err = file.confirm(ctx)
+	} else if err == nil {
 		err = refuseTaken(ctx, s, name)
 	}
 	if err == nil {

@@ -74,6 +74,7 @@ func TestEveryStorage(t *testing.T) {
 				"publishes once": publishesOnce, "odd names": keepsOddNames, "large file": takesALargeFile,
 				"half a file": neverShowsHalfAFile, "rivals": oneRivalWins, "newest": findsTheNewest,
 				"probe": probeLeavesNothing, "address rule": obeysTheAddressRule, "own": servesAsOwn, "paging": pagesItsListings,
+				"confirmed": replacesOnlyIfConfirmed, "frozen": aFrozenWriterReplacesNothingNewer,
 			} {
 				t.Run(name, func(t *testing.T) { test(t, b) })
 			}
