@@ -166,6 +166,19 @@ func TestAProposedSchemaPassesItsRunAndCatchesBreakage(t *testing.T) {
 	want(t, "failures on a broken item", len(broken.Report.Failures), 5)
 }
 
+func TestASchemaProposedFromASamplePassesTheItemsThatWereNotRead(t *testing.T) {
+	w := newWorld(t)
+	rows := numbered(`{'sku':'S-%d','note':'a','day':'2026-01-02','maker':{'name':'x'}}`, 30_000)
+	rows[1400] = `{'sku':'odd','day':'','maker':{'other':1}}`
+	rows[28_600] = `{'sku':7,'note':'a','day':'2026-01-02','maker':{'name':'x'}}`
+	run := w.crawl(spider(`{use: validate}`), rows...).run
+	proposed, err := pipeline.ProposeRunSchema(t.Context(), w.store, run, run.Report.Types[0])
+	w.must(err)
+	want(t, "required", model.Text(proposed.Get("required")), `["sku","maker"]`)
+	source := spider(`{use: validate, threshold: 1, schema: ` + model.Text(proposed) + `}`)
+	want(t, "failure on the same items", w.crawl(source, rows...).Failure, "")
+}
+
 func benchmarkItems(b *testing.B, stages string) {
 	w := newWorld(b)
 	rows := numbered(`{'sku':'S-%d','title':'A fine product with a name','price':12.5,'stock':3,'description':'It is made well and lasts for years, or so its maker says.','tags':['a','b','c']}`, 20_000)

@@ -15,7 +15,7 @@ func ProposeStages(ctx context.Context, st *store.Store, run *model.Run) ([]mode
 		if kind.Items == 0 {
 			continue
 		}
-		schema, err := pipeline.ProposeSchema(st.Records(ctx, run.ID, 0), kind.Type)
+		schema, err := pipeline.ProposeRunSchema(ctx, st, run, kind)
 		if err != nil {
 			return nil, err
 		}

@@ -35,10 +35,31 @@ type observed struct {
 	emptyText       bool
 	members         []*observed
 	elements        *observed
+	// doubted says that items which were not seen may have nothing here.
+	doubted bool
 }
 
 // Add learns from one item.
 func (p *Proposal) Add(fields model.Object) { p.add(&p.root, fields, 0) }
+
+// Doubt is for examples that are only a sample. The schema then lets the fields that
+// may be unfilled, and everything nested in any field, be absent or empty.
+func (p *Proposal) Doubt(mayBeUnfilled func(field string) bool) {
+	for _, field := range p.root.members {
+		field.doubt()
+		field.doubted = mayBeUnfilled(field.name)
+	}
+}
+
+func (o *observed) doubt() {
+	o.doubted = true
+	for _, member := range o.members {
+		member.doubt()
+	}
+	if o.elements != nil {
+		o.elements.doubt()
+	}
+}
 
 // Schema gives the schema so far.
 func (p *Proposal) Schema() model.Object { return p.root.schema() }
@@ -132,13 +153,13 @@ func (o *observed) schema() model.Object {
 		add(true, "type", o.types[0])
 	}
 	add(len(o.types) > 1, "type", o.types)
-	add(o.format != "", "format", o.format)
-	add(o.texts > 0 && o.format == "" && !o.emptyText, "minLength", json.Number("1"))
+	add(o.format != "" && !o.doubted, "format", o.format)
+	add(o.texts > 0 && o.format == "" && !o.emptyText && !o.doubted, "minLength", json.Number("1"))
 	var required []any
 	var properties model.Object
 	for _, member := range o.members {
 		properties = append(properties, model.Member{Name: member.name, Value: member.schema()})
-		if member.filled >= o.objects {
+		if member.filled >= o.objects && !member.doubted {
 			required = append(required, member.name)
 		}
 	}
