@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
+	"golang.org/x/sync/errgroup"
 
 	"trawl.example/trawl/model"
 )
@@ -94,39 +96,85 @@ func (b *ItemBuffer) chunks(runID, end int64) []chunk {
 	return chunks
 }
 
-// chunksFrom yields, decompressed, each chunk with an entry at or after index from.
-// It holds no connection while the caller works, however slow that is.
-func (s *Store) chunksFrom(ctx context.Context, runID int64, kind string, from int64) iter.Seq2[chunk, error] {
-	return func(yield func(chunk, error) bool) {
-		plain := newBlock()
-		defer func() { recycle(plain) }()
+// packedFrom yields, a few at a time and still compressed, the chunks with an entry at or after
+// index from. It holds no connection while the caller works, however slow that is.
+func (s *Store) packedFrom(ctx context.Context, runID int64, kind string, from int64) iter.Seq2[[]chunk, error] {
+	return func(yield func([]chunk, error) bool) {
 		for limit := 1; ; limit = min(2*limit, 8) {
 			var chunks []chunk
 			err := s.read(ctx).Where("run_id = ? AND kind = ? AND to_index > ?", runID, kind, from).
 				Order("to_index").Limit(limit).Find(&chunks).Error
 			if err != nil {
-				yield(chunk{}, fmt.Errorf("read the %s of run %d: %w", kind, runID, err))
+				yield(nil, fmt.Errorf("read the %s of run %d: %w", kind, runID, err))
 				return
 			}
+			if !yield(chunks, nil) || len(chunks) < limit {
+				return
+			}
+			from = chunks[limit-1].ToIndex
+		}
+	}
+}
+
+// chunksFrom yields those chunks one by one, decompressed. One that the sieve rules out has no Data.
+func (s *Store) chunksFrom(ctx context.Context, runID int64, kind string, from int64, sieve Sieve) iter.Seq2[chunk, error] {
+	return func(yield func(chunk, error) bool) {
+		plain := newBlock()
+		defer func() { recycle(plain) }()
+		for chunks, err := range s.packedFrom(ctx, runID, kind, from) {
+			if err != nil {
+				yield(chunk{}, err)
+				return
+			}
+			sieve.sift(chunks)
 			for _, c := range chunks {
-				plain, err = s2.Decode(plain[:cap(plain)], c.Data)
-				c.Data, from = plain, c.ToIndex
+				if c.Data != nil {
+					plain, err = s2.Decode(plain[:cap(plain)], c.Data)
+					c.Data = plain
+				}
 				if !yield(c, err) || err != nil {
 					return
 				}
-			}
-			if len(chunks) < limit {
-				return
 			}
 		}
 	}
 }
 
+// Sieve reports whether bytes that hold the JSON of many items, among other things, may hold
+// one that is wanted. It may overwrite them, and is called from several goroutines at once.
+type Sieve func(items []byte) bool
+
+// sift takes the data from the chunks that hold nothing wanted.
+func (mayHold Sieve) sift(chunks []chunk) {
+	if mayHold == nil {
+		return
+	}
+	var cores errgroup.Group
+	cores.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range chunks {
+		cores.Go(func() error {
+			block := newBlock()
+			defer recycle(block)
+			plain, err := s2.Decode(block[:cap(block)], chunks[i].Data)
+			if err == nil && !mayHold(plain) {
+				chunks[i].Data = nil
+			}
+			return err
+		})
+	}
+	_ = cores.Wait() // a damaged chunk keeps its data, and fails in its turn
+}
+
 // Records yields a run's committed items in order, from the given index.
 // A record shares memory with its neighbours, so clone what is kept for long.
 func (s *Store) Records(ctx context.Context, runID, from int64) iter.Seq2[model.Record, error] {
+	return s.SiftedRecords(ctx, runID, from, nil)
+}
+
+// SiftedRecords is Records, except that those which the sieve rules out have only their Index.
+func (s *Store) SiftedRecords(ctx context.Context, runID, from int64, sieve Sieve) iter.Seq2[model.Record, error] {
 	return func(yield func(model.Record, error) bool) {
-		for c, err := range s.chunksFrom(ctx, runID, itemChunks, from) {
+		for c, err := range s.chunksFrom(ctx, runID, itemChunks, from, sieve) {
 			if err != nil {
 				yield(model.Record{}, err)
 				return
@@ -138,7 +186,10 @@ func (s *Store) Records(ctx context.Context, runID, from int64) iter.Seq2[model.
 				return text[start:at]
 			}
 			for index := c.FromIndex; index < c.ToIndex; index++ {
-				record := model.Record{Index: index, Type: next(), URL: next(), JSON: next()}
+				record := model.Record{Index: index}
+				if c.Data != nil {
+					record.Type, record.URL, record.JSON = next(), next(), next()
+				}
 				if index >= from && !yield(record, nil) {
 					return
 				}
@@ -150,7 +201,7 @@ func (s *Store) Records(ctx context.Context, runID, from int64) iter.Seq2[model.
 // Visits yields a run's request list in order, from the given index.
 func (s *Store) Visits(ctx context.Context, runID, from int64) iter.Seq2[model.Visit, error] {
 	return func(yield func(model.Visit, error) bool) {
-		for c, err := range s.chunksFrom(ctx, runID, visitChunks, from) {
+		for c, err := range s.chunksFrom(ctx, runID, visitChunks, from, nil) {
 			var visits []model.Visit
 			if err == nil {
 				err = json.Unmarshal(c.Data, &visits)

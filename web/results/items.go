@@ -19,7 +19,7 @@ func Items(ctx context.Context, st *store.Store, runID int64, filter model.ItemF
 	if err != nil {
 		return Found[model.Record]{}, err
 	}
-	return scan(st.Records(ctx, runID, from), from, limit, match)
+	return scan(st.SiftedRecords(ctx, runID, from, sieveFor(filter)), from, limit, match)
 }
 
 // Item loads the item with the index.
@@ -38,11 +38,10 @@ func Matcher(filter model.ItemFilter) (func(model.Record) bool, error) {
 	if filter.Field != "" && !slices.Contains(model.Comparisons, filter.Is) {
 		return nil, model.Refuse(model.ErrBadInput, "%q is no comparison; %s", filter.Is, model.Suggest(filter.Is, model.Comparisons))
 	}
-	text := strings.ToLower(strings.TrimSpace(filter.Text))
+	text := sought(filter.Text)
 	// A look at the raw JSON rules out most items without parsing them.
-	quoted := string(model.AppendJSON(nil, text))
-	escaped := quoted[1 : len(quoted)-1]
-	field, wanted := gjson.Escape(filter.Field), strings.ToLower(strings.TrimSpace(filter.Value))
+	escaped := inJSON(text)
+	field, wanted := gjson.Escape(filter.Field), sought(filter.Value)
 	return func(r model.Record) bool {
 		return (filter.Type == "" || r.Type == filter.Type) &&
 			(text == "" || contains(r.JSON, escaped) && holds(gjson.Parse(r.JSON), text)) &&
@@ -99,7 +98,7 @@ func order(field gjson.Result, wanted string) int {
 
 // Visits takes one step of a search of a run's requests, by outcome and by text in the URL or the error.
 func Visits(ctx context.Context, st *store.Store, runID int64, outcome model.Outcome, text string, from int64, limit int) (Found[model.Visit], error) {
-	text = strings.ToLower(strings.TrimSpace(text))
+	text = sought(text)
 	return scan(st.Visits(ctx, runID, from), from, limit, func(visit model.Visit) bool {
 		return (outcome == "" || visit.Outcome == outcome) && (contains(visit.URL, text) || contains(visit.Error, text))
 	})

@@ -37,3 +37,6 @@ func scan[T any](entries iter.Seq2[T, error], from int64, limit int, match func(
 }
 
 func contains(text, lowerCase string) bool { return strings.Contains(strings.ToLower(text), lowerCase) }
+
+// sought gives typed text in the form that a search compares.
+func sought(typed string) string { return strings.ToLower(strings.TrimSpace(typed)) }
