@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -43,11 +44,26 @@ func (s *Server) runPage(ctx context.Context, query site.Query) (site.View, erro
 	return site.View{Component: v.Page(), Live: !run.Status.Ended() || v.Files.Delivering()}, err
 }
 
+// expiringTabs show a part of a run that retention may remove.
+var expiringTabs = map[string]struct {
+	part model.RunPart
+	what string
+}{
+	"items": {model.PartItems, "items"},
+	"log":   {model.PartLogs, "log lines"},
+}
+
 func (s *Server) panel(ctx context.Context, tab string, run *model.Run, query site.Query) (templ.Component, error) {
 	// A search may read the whole run, which is too much to repeat with every update.
 	searching := query.Get("q")+query.Get("type")+query.Get("field")+query.Get("outcome") != ""
 	if query.Streaming && (searching || tab == "definition") {
 		return nil, nil
+	}
+	if shown, ok := expiringTabs[tab]; ok {
+		expired, err := s.service.Store.Expired(ctx, run.ID)
+		if err != nil || slices.Contains(expired, shown.part) {
+			return pages.Removed(shown.what), err
+		}
 	}
 	switch tab {
 	case "items":

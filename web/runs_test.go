@@ -95,6 +95,22 @@ func TestTheTabsShowWhatTheRunFound(t *testing.T) {
 	}
 }
 
+func TestTheTabsSayWhatRetentionHasRemoved(t *testing.T) {
+	t.Parallel()
+	server, shop := webtest.Start(t), newShop(t, 3)
+	viewer := server.Client(model.RoleViewer)
+	server.Save(shop.spider("shop", ""))
+	run := server.Run("shop")
+	for _, part := range []model.RunPart{model.PartItems, model.PartLogs} {
+		if err := server.Service.Store.Expire(t.Context(), run.ID, part); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for query, things := range map[string]string{"": "items", "from=25": "items", "tab=log": "log lines", "tab=requests": "requests"} {
+		wantText(t, viewer.Get("/runs/1?"+query), "#panel", "The "+things+" are no longer kept")
+	}
+}
+
 func TestFailedPagesAreRetriedAndASmallRunIsAccepted(t *testing.T) {
 	t.Parallel()
 	server, shop := webtest.Start(t), newShop(t, 3)

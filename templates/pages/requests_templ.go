@@ -150,7 +150,7 @@ func (v Requests) Panel() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case v.Next == 0 && v.Run.Visits() > 0:
-			templ_7745c5c3_Err = ui.Empty("trash", "The requests are no longer kept", "They were removed by the retention settings.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Removed("requests").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
