@@ -93,9 +93,7 @@ func (a *api) showErrors(pages echo.HTTPErrorHandler) echo.HTTPErrorHandler {
 		case p.Status == http.StatusUnauthorized:
 			header.Set("WWW-Authenticate", "Bearer")
 		}
-		for _, ofTheFile := range []string{"Content-Disposition", "Content-Length", "ETag"} {
-			header.Del(ofTheFile)
-		}
+		site.DropFileHeaders(header)
 		header.Set("Content-Type", problemType)
 		c.Response().WriteHeader(p.Status)
 		if err := jsonFormat.Marshal(c.Response(), p); err != nil {

@@ -48,6 +48,13 @@ func Explain(err error) (status int, message string) {
 	return http.StatusInternalServerError, "something went wrong in Trawl; the server's log has the cause"
 }
 
+// DropFileHeaders takes back what a download has said of its file, when an error goes in its place.
+func DropFileHeaders(header http.Header) {
+	for _, name := range []string{"Content-Disposition", "Content-Type", "Content-Length", "ETag"} {
+		header.Del(name)
+	}
+}
+
 // showError answers with a page or, to a script that accepts only JSON, with {"error": message}.
 func (s *Site) showError(err error, c echo.Context) {
 	r := c.Request()
@@ -62,9 +69,7 @@ func (s *Site) showError(err error, c echo.Context) {
 		// Break the connection, so that a download cut short does not look whole.
 		panic(http.ErrAbortHandler)
 	}
-	c.Response().Header().Del("Content-Disposition")
-	c.Response().Header().Del("Content-Type")
-	c.Response().Header().Del("Content-Length")
+	DropFileHeaders(c.Response().Header())
 	if r.Header.Get("Accept") == echo.MIMEApplicationJSON {
 		err = c.JSON(status, map[string]string{"error": message})
 	} else {
