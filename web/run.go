@@ -49,8 +49,9 @@ var expiringTabs = map[string]struct {
 	part model.RunPart
 	what string
 }{
-	"items": {model.PartItems, "items"},
-	"log":   {model.PartLogs, "log lines"},
+	"items":   {model.PartItems, "items"},
+	"changes": {model.PartItems, "changes"},
+	"log":     {model.PartLogs, "log lines"},
 }
 
 func (s *Server) panel(ctx context.Context, tab string, run *model.Run, query site.Query) (templ.Component, error) {

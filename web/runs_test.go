@@ -106,7 +106,7 @@ func TestTheTabsSayWhatRetentionHasRemoved(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for query, things := range map[string]string{"": "items", "from=25": "items", "tab=log": "log lines", "tab=requests": "requests"} {
+	for query, things := range map[string]string{"": "items", "from=25": "items", "tab=changes": "changes", "tab=log": "log lines", "tab=requests": "requests"} {
 		wantText(t, viewer.Get("/runs/1?"+query), "#panel", "The "+things+" are no longer kept")
 	}
 }
