@@ -44,7 +44,7 @@ func (a *api) streamItems(ctx context.Context, in *struct {
 	}
 	w.Header().Set("Content-Type", linesType)
 	out, next, sent := bufio.NewWriterSize(w, 64<<10), in.From, int64(0)
-	for record, err := range a.store.Records(ctx, run.ID, in.From) {
+	for record, err := range results.Candidates(ctx, a.store, run.ID, in.filter(), in.From) {
 		if err != nil {
 			return err
 		}

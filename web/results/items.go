@@ -3,6 +3,7 @@ package results
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +20,13 @@ func Items(ctx context.Context, st *store.Store, runID int64, filter model.ItemF
 	if err != nil {
 		return Found[model.Record]{}, err
 	}
-	return scan(st.SiftedRecords(ctx, runID, from, sieveFor(filter)), from, limit, match)
+	return scan(Candidates(ctx, st, runID, filter, from), from, limit, match)
+}
+
+// Candidates yields a run's items from the given index. Many that cannot pass the filter come
+// with only their index, and its Matcher refuses those.
+func Candidates(ctx context.Context, st *store.Store, runID int64, filter model.ItemFilter, from int64) iter.Seq2[model.Record, error] {
+	return st.SiftedRecords(ctx, runID, from, sieveFor(filter))
 }
 
 // Item loads the item with the index.
