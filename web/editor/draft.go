@@ -3,8 +3,6 @@ package editor
 import (
 	"context"
 	"errors"
-	"io"
-	"net/http"
 	"slices"
 	"time"
 
@@ -172,16 +170,4 @@ func (d *draft) preview(ctx context.Context) view.Preview {
 		return view.Preview{Note: ui.Capital(err.Error())}
 	}
 	return view.Preview{Extraction: &extraction}
-}
-
-// upload gives the form's file or, without one, its text.
-func upload(c echo.Context) ([]byte, error) {
-	file, _, err := c.Request().FormFile("file")
-	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
-		return []byte(c.FormValue("text")), nil
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
 }

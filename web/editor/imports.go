@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -85,4 +86,16 @@ func (d *draft) addURLs(context.Context) (answer, error) {
 		result.Tone, result.Message = ui.Warn, result.Message+"\n"+strings.Join(notes, "\n")
 	}
 	return result, err
+}
+
+// upload gives the form's file or, without one, its text.
+func upload(c echo.Context) ([]byte, error) {
+	file, _, err := c.Request().FormFile("file")
+	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
+		return []byte(c.FormValue("text")), nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
 }
