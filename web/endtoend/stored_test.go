@@ -1,4 +1,4 @@
-package main
+package endtoend
 
 import (
 	"archive/zip"
@@ -20,7 +20,7 @@ import (
 
 const (
 	// storedFolders has a data folder of each released format.
-	storedFolders = "testdata/stored"
+	storedFolders = "web/endtoend/testdata/stored"
 	storedKey     = "TRAWL_KEY=the key of the stored test data"
 	inventoryFile = "inventory.json"
 )

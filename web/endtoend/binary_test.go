@@ -1,4 +1,5 @@
-package main
+// Package endtoend tests the real binary, and the manual against it.
+package endtoend
 
 import (
 	"bytes"
@@ -27,6 +28,10 @@ var built struct {
 }
 
 func TestMain(m *testing.M) {
+	// The tests name the manual and other files from the top of the project.
+	if err := os.Chdir("../.."); err != nil {
+		panic(err)
+	}
 	m.Run()
 	if built.folder != "" {
 		os.RemoveAll(built.folder)

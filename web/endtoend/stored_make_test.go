@@ -1,4 +1,4 @@
-package main
+package endtoend
 
 import (
 	"archive/zip"
@@ -22,7 +22,7 @@ const forgetWorkers = `UPDATE runs SET worker = ''; UPDATE river_job SET attempt
 
 // TestMakeStoredData crawls the demo site to the end, and again up to a pause.
 //
-//	go test . -run TestMakeStoredData -make-stored
+//	go test ./web/endtoend -run TestMakeStoredData -make-stored
 func TestMakeStoredData(t *testing.T) {
 	if !*makeStored {
 		t.Skip("runs only with -make-stored")
