@@ -22,15 +22,13 @@ type saver struct {
 	// states holds each part's state as last saved.
 	states map[string][]byte
 	// writing gives the outcome of the checkpoint under way. It is nil when there is none.
-	writing chan saveOutcome
+	writing chan error
 	dirty   bool
 	// torn says that the state in memory stands in the middle of a page.
 	torn bool
 	// err is why a checkpoint failed. The state in memory is then ahead of the database for good.
 	err error
 }
-
-type saveOutcome struct{ err error }
 
 func (s *saver) broken() bool { return s.err != nil }
 
@@ -74,10 +72,10 @@ func (c *crawler) awaitCheckpoint() error {
 	return c.saver.err
 }
 
-func (c *crawler) saved(outcome saveOutcome) error {
-	c.saver.writing, c.saver.err = nil, outcome.err
+func (c *crawler) saved(outcome error) error {
+	c.saver.writing, c.saver.err = nil, outcome
 	c.queue.committed()
-	return outcome.err
+	return outcome
 }
 
 // startCheckpoint takes a snapshot between two pages, and writes it while the crawl goes on.
@@ -101,9 +99,9 @@ func (c *crawler) startCheckpoint(ctx context.Context) error {
 	}
 	// A checkpoint that has begun is finished, whatever stops the crawl.
 	ctx = context.WithoutCancel(ctx)
-	writing := make(chan saveOutcome, 1)
+	writing := make(chan error, 1)
 	c.saver.writing = writing
-	go func() { writing <- saveOutcome{c.write(ctx, checkpoint, before, after)} }()
+	go func() { writing <- c.write(ctx, checkpoint, before, after) }()
 	return nil
 }
 

@@ -207,7 +207,7 @@ func (c *crawler) startUp(ctx context.Context) error {
 		return failed(model.ReasonPipeline, err)
 	}
 	c.visitor.client.Close()
-	visitor.logins = newLogins(visitor.client, c.visitor.logins.stages)
+	visitor.logins.stages = c.visitor.logins.stages
 	c.visitor = visitor
 	c.saver.setState(cookiesPart, cookies)
 	return nil

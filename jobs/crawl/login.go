@@ -33,10 +33,6 @@ type logins struct {
 
 var errNotAccepted = errors.New("the site did not accept the sign-in")
 
-func newLogins(client *fetch.Client, stages []model.Stage) *logins {
-	return &logins{client: client, stages: stages}
-}
-
 // login runs a login stage of the startup chain.
 func (c *crawler) login(ctx context.Context, stage model.Stage) (err error) {
 	if c.run.Options.Offline {

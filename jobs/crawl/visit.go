@@ -52,7 +52,7 @@ func (c *crawler) newVisitor(cookies []byte) (*visitor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &visitor{spider: c.spider, client: client, logins: newLogins(client, nil), downloads: c.newDownloads(client), largePages: semaphore.NewWeighted(largePagesAtOnce)}, nil
+	return &visitor{spider: c.spider, client: client, logins: &logins{client: client}, downloads: c.newDownloads(client), largePages: semaphore.NewWeighted(largePagesAtOnce)}, nil
 }
 
 func (e *Engine) newClient(run *model.Run, s *spider, r reach, cookies []byte) (*fetch.Client, error) {
