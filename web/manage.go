@@ -10,13 +10,10 @@ import (
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/definition"
-	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
 	"trawl.example/trawl/web/results"
 	"trawl.example/trawl/web/site"
 )
-
-func spiderPath(name string) string { return templates.Path("spiders", name) }
 
 func (s *Server) startRun(ctx context.Context, query site.Query) (string, string, error) {
 	top, err := s.spiderTop(ctx, query)
@@ -32,9 +29,9 @@ func (s *Server) startRun(ctx context.Context, query site.Query) (string, string
 	}
 	run, err := s.service.StartRun(ctx, launch)
 	if err != nil {
-		return spiderPath(top.Name), "", err
+		return pages.SpiderPath(top.Name), "", err
 	}
-	return runPath(run.ID), "", nil
+	return pages.RunPath(run.ID), "", nil
 }
 
 func (s *Server) spiderHistory(ctx context.Context, query site.Query) (site.View, error) {
@@ -66,13 +63,13 @@ func (s *Server) restoreSpider(ctx context.Context, query site.Query) (string, s
 	}
 	old, err := s.service.Store.SpiderVersion(ctx, spider.ID, query.Int("version"))
 	if err != nil {
-		return spiderPath(spider.Name) + "/history", "", err
+		return pages.SpiderPath(spider.Name) + "/history", "", err
 	}
 	saved, err := s.service.SaveSpider(ctx, jobs.Edit{Source: []byte(old.Source), Name: spider.Name, Base: query.Int("base"), Author: query.Caller.Name})
 	if err != nil {
-		return spiderPath(spider.Name) + "/history", "", err
+		return pages.SpiderPath(spider.Name) + "/history", "", err
 	}
-	return spiderPath(saved.Name) + "/history", fmt.Sprintf("Version %d is restored, as version %d.", old.Version, saved.Version), nil
+	return pages.SpiderPath(saved.Name) + "/history", fmt.Sprintf("Version %d is restored, as version %d.", old.Version, saved.Version), nil
 }
 
 func (s *Server) duplicateSpider(ctx context.Context, query site.Query) (string, string, error) {
@@ -80,7 +77,7 @@ func (s *Server) duplicateSpider(ctx context.Context, query site.Query) (string,
 	if err != nil {
 		return "/spiders", "", err
 	}
-	return spiderPath(copied.Name), "This is a copy of " + query.Get("name") + ". Any schedules in it are switched off.", nil
+	return pages.SpiderPath(copied.Name), "This is a copy of " + query.Get("name") + ". Any schedules in it are switched off.", nil
 }
 
 func (s *Server) exportSpider(c echo.Context) error {

@@ -6,12 +6,9 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
-	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
 	"trawl.example/trawl/web/site"
 )
-
-func runPath(id int64) string { return templates.Path("runs", id) }
 
 func (s *Server) runList(ctx context.Context, query site.Query) (site.View, error) {
 	v := pages.Runs{Spider: query.Get("spider"), Status: query.Get("status")}
@@ -37,15 +34,15 @@ func order(do func(ctx context.Context, id int64) (*model.Run, error), message s
 	return func(ctx context.Context, query site.Query) (string, string, error) {
 		run, err := do(ctx, query.Int("id"))
 		if err != nil {
-			return runPath(query.Int("id")), "", err
+			return pages.RunPath(query.Int("id")), "", err
 		}
-		return runPath(run.ID), message, nil
+		return pages.RunPath(run.ID), message, nil
 	}
 }
 
 func (s *Server) deleteRun(ctx context.Context, query site.Query) (string, string, error) {
 	if err := s.service.DeleteRun(ctx, query.Int("id")); err != nil {
-		return runPath(query.Int("id")), "", err
+		return pages.RunPath(query.Int("id")), "", err
 	}
 	return "/runs", fmt.Sprintf("Run %d is deleted.", query.Int("id")), nil
 }

@@ -18,7 +18,7 @@ const (
 )
 
 func tabPager(run *model.Run, cursor string, kept ...string) pager {
-	return pager{path: runPath(run.ID), cursor: cursor, kept: append(kept, "tab"), anchor: "#details"}
+	return pager{path: pages.RunPath(run.ID), cursor: cursor, kept: append(kept, "tab"), anchor: "#details"}
 }
 
 func (s *Server) itemsPanel(ctx context.Context, run *model.Run, query site.Query) (templ.Component, error) {

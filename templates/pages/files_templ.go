@@ -65,7 +65,7 @@ func (f Files) card(run *model.Run) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if slices.ContainsFunc(f.Feeds, func(feed FeedFiles) bool { return feed.Closed > 0 }) {
-			templ_7745c5c3_Err = ui.LinkButton(runPath(run.ID, "batches.zip"), ui.Button{Label: "All as a zip", Icon: "download", Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LinkButton(RunPath(run.ID, "batches.zip"), ui.Button{Label: "All as a zip", Icon: "download", Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -251,7 +251,7 @@ func (f FeedFiles) summary(run *model.Run) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var10 string
-			templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.WithQuery(runPath(run.ID, "batches"), "feed", f.Name))).ResolveURL(ctx)
+			templ_7745c5c3_Var10, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.WithQuery(RunPath(run.ID, "batches"), "feed", f.Name))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/files.templ`, Line: 78, Col: 83}
 			}
@@ -382,7 +382,7 @@ func (f FeedFiles) waiting(run *model.Run, state model.BatchState, words, verb s
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var17 string
-				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.WithQuery(runPath(run.ID, "batches"), "feed", f.Name, "state", state))).ResolveURL(ctx)
+				templ_7745c5c3_Var17, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.WithQuery(RunPath(run.ID, "batches"), "feed", f.Name, "state", state))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/files.templ`, Line: 96, Col: 99}
 				}
@@ -421,7 +421,7 @@ func (f FeedFiles) waiting(run *model.Run, state model.BatchState, words, verb s
 					return templ_7745c5c3_Err
 				}
 				if canSend(ctx, run) {
-					templ_7745c5c3_Err = ui.Action(ui.WithQuery(runPath(run.ID, "redeliver"), "feed", f.Name, "state", state), ui.Button{Label: verb, Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Action(ui.WithQuery(RunPath(run.ID, "redeliver"), "feed", f.Name, "state", state), ui.Button{Label: verb, Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -715,7 +715,7 @@ func exportButton(run *model.Run, files Files) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var34 string
-				templ_7745c5c3_Var34, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, runPath(run.ID, "export"))).ResolveURL(ctx)
+				templ_7745c5c3_Var34, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, RunPath(run.ID, "export"))).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/files.templ`, Line: 153, Col: 70}
 				}

@@ -284,7 +284,7 @@ func runButton(spider string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Form(spiderPath(spider, "run"), "action").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Form(SpiderPath(spider, "run"), "action").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -66,7 +66,7 @@ func Validation(run *model.Run) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
-			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, runPath(report.Baseline.Run))).ResolveURL(ctx)
+			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, RunPath(report.Baseline.Run))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/validation.templ`, Line: 19, Col: 64}
 			}
@@ -106,12 +106,12 @@ func Validation(run *model.Run) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if run.Items > 0 {
-			templ_7745c5c3_Err = ui.LinkButton(runPath(run.ID, "schema"), ui.Button{Label: "Propose a schema", Icon: "code"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LinkButton(RunPath(run.ID, "schema"), ui.Button{Label: "Propose a schema", Icon: "code"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ui.LinkButton(runPath(run.ID, "report.json"), ui.Button{Label: "JSON", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.LinkButton(RunPath(run.ID, "report.json"), ui.Button{Label: "JSON", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -13,6 +13,7 @@ import (
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store/storetest"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web"
 	"trawl.example/trawl/web/webtest"
 )
@@ -92,7 +93,7 @@ func TestTheDocumentIsWhole(t *testing.T) {
 		"components.schemas.Triggers.properties.size.type", `"string"`, "components.schemas.Run.properties.batches.type", `"array"`)
 	for _, reference := range regexp.MustCompile(`"\$ref":"([^"]*)"`).FindAllStringSubmatch(r.document.Raw, -1) {
 		_, err := r.schemas.Compile("urn:api" + reference[1])
-		must(t, err)
+		testkit.Must(t, err)
 	}
 	r.eachOperation(func(method, path string, op gjson.Result) {
 		var named []string

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web"
 )
 
@@ -114,8 +115,8 @@ func TestFailedBatchesAreDeliveredAgain(t *testing.T) {
 func TestWhatRetentionRemovedIsNeverAnEmptyAnswer(t *testing.T) {
 	r := start(t)
 	run := r.crawl(r.shop("feeds: [{batch: {items: 4}}]"))
-	must(t, r.Service.Store.Expire(t.Context(), 1, model.PartItems))
-	must(t, r.Service.Store.Expire(t.Context(), 1, model.PartLogs))
+	testkit.Must(t, r.Service.Store.Expire(t.Context(), 1, model.PartItems))
+	testkit.Must(t, r.Service.Store.Expire(t.Context(), 1, model.PartLogs))
 	for _, path := range []string{"/items", "/items/search", "/items/0", "/export", "/schema", "/log", "/requests"} {
 		r.call(410, "GET "+run+path, "").says("retention")
 	}
@@ -139,7 +140,7 @@ func TestItemsThatVanishMidwayBreakTheConnection(t *testing.T) {
 	source := strings.Replace(r.shop("          - {name: padding, expr: '\"x\" * 200000'}"), "[1-2]", "[1-60]", 1)
 	run := r.crawl(source)
 	quiet, err := web.New(web.Config{Service: r.Service, Logger: slog.New(slog.DiscardHandler)})
-	must(t, err)
+	testkit.Must(t, err)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		quiet.ServeHTTP(firstWrite{w, sync.OnceFunc(func() {
 			if err := r.Service.Store.Expire(t.Context(), 1, model.PartItems); err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -40,18 +41,11 @@ func rigOf(t *testing.T, server *webtest.Server) *rig {
 	r.client.Header.Set("Authorization", "Bearer "+server.Token(model.RoleAdmin))
 	text := r.client.Get("/api/v1/openapi.json").Body
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-	must(t, err)
-	must(t, r.schemas.AddResource("urn:api", document))
+	testkit.Must(t, err)
+	testkit.Must(t, r.schemas.AddResource("urn:api", document))
 	r.schemas.AssertFormat()
 	r.document = gjson.Parse(text)
 	return r
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
 }
 
 type reply struct {
@@ -120,9 +114,9 @@ func (r *rig) validate(body string, at ...string) {
 		pointer += "/" + strings.NewReplacer("/", "~1", "{", "%7B", "}", "%7D").Replace(step)
 	}
 	schema, err := r.schemas.Compile(pointer)
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	value, err := jsonschema.UnmarshalJSON(strings.NewReader(body))
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	if err := schema.Validate(value); err != nil {
 		r.t.Errorf("%v\nin %s", err, body)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 func TestARunStartsWithAnyBodyOrNone(t *testing.T) {
@@ -82,10 +83,10 @@ func TestPauseResumeAndCancel(t *testing.T) {
 func (r *rig) open(path string) *http.Response {
 	r.t.Helper()
 	request, err := http.NewRequestWithContext(r.t.Context(), http.MethodGet, r.URL+"/api/v1"+path, nil)
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	request.Header = r.client.Header
 	response, err := r.client.HTTP.Do(request)
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	r.t.Cleanup(func() { _ = response.Body.Close() })
 	return response
 }
@@ -94,7 +95,7 @@ func nextEvent(t *testing.T, stream *bufio.Reader) (name string, run gjson.Resul
 	t.Helper()
 	for {
 		line, err := stream.ReadString('\n')
-		must(t, err)
+		testkit.Must(t, err)
 		switch field, value, _ := strings.Cut(strings.TrimSpace(line), ": "); field {
 		case "event":
 			name = value

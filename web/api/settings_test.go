@@ -6,6 +6,7 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/access"
+	"trawl.example/trawl/model/testkit"
 )
 
 func TestUsersAndTokens(t *testing.T) {
@@ -15,7 +16,7 @@ func TestUsersAndTokens(t *testing.T) {
 	r.call(204, "PUT /users/ann/role", `{"role": "editor"}`)
 	r.call(204, "PUT /users/ann/password", `{"password": "the second password"}`)
 	_, err := r.Service.Accounts.SignIn(t.Context(), access.Attempt{Name: "ann", Password: "the second password"})
-	must(t, err)
+	testkit.Must(t, err)
 	r.walks("/users?limit=1", "role", "admin|editor")
 	r.call(204, "DELETE /users/ann", "")
 	r.call(409, "DELETE /users/admin", "")

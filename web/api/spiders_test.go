@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"trawl.example/trawl/model/definition"
+	"trawl.example/trawl/model/testkit"
 )
 
 const (
@@ -46,7 +47,7 @@ func TestPutTakesADefinitionAsPeopleSaveIt(t *testing.T) {
 	r := start(t)
 	want := r.call(201, "PUT /spiders/b%C3%BCcher", "name: bücher\n"+rules).Body
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(rules)
-	must(t, err)
+	testkit.Must(t, err)
 	for _, body := range []string{
 		rules, utf16, "\ufeff" + strings.ReplaceAll(rules, "\n", "\r\n"),
 		"# a comment\n\n---\n" + rules + "...\n", "  " + strings.ReplaceAll(rules, "\n", "\n  "),

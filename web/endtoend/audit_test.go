@@ -19,6 +19,7 @@ import (
 	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/exporter/storage/storagetest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 // audit watches where the shop spider's files go, as their consumer would.
@@ -37,7 +38,7 @@ func newAudit(m *machine, s *shop, folder string, bucket *storagetest.Server) *a
 	if bucket != nil {
 		var err error
 		a.bucket, err = storage.OpenOwn(m.tb.Context(), m.tb.TempDir(), bucket.URI(""))
-		must(m.tb, err)
+		testkit.Must(m.tb, err)
 		m.tb.Cleanup(func() { a.bucket.Close() })
 	}
 	return a
@@ -56,7 +57,7 @@ func filesIn(tb testing.TB, folder string) map[string][]byte {
 		return err
 	})
 	if !errors.Is(err, fs.ErrNotExist) {
-		must(tb, err)
+		testkit.Must(tb, err)
 	}
 	return files
 }
@@ -90,10 +91,10 @@ func (a *audit) fetch(prefix, name string, into map[string][]byte) (found bool) 
 	if errors.Is(err, model.ErrNotFound) {
 		return false
 	}
-	must(a.tb, err)
+	testkit.Must(a.tb, err)
 	defer body.Close()
 	into[name], err = io.ReadAll(body)
-	must(a.tb, err)
+	testkit.Must(a.tb, err)
 	return true
 }
 
@@ -167,7 +168,7 @@ func (a *audit) contentOf(batch model.Batch, outside, own map[string][]byte) []b
 	switch batch.Feed {
 	case "latest":
 		content, err := os.ReadFile(filepath.Join(a.folder, batch.Filename))
-		must(a.tb, err)
+		testkit.Must(a.tb, err)
 		return content
 	case "kept":
 		for _, content := range own {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 // server is trawl serve, with a client for its API.
@@ -43,10 +44,10 @@ func (s *server) open(route, body string) *http.Response {
 	s.tb.Helper()
 	method, path, _ := strings.Cut(route, " ")
 	request, err := http.NewRequestWithContext(s.tb.Context(), method, s.url+"/api/v1"+path, strings.NewReader(body))
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	request.Header.Set("Authorization", "Bearer "+s.token)
 	response, err := (&http.Client{Timeout: patience}).Do(request)
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	return response
 }
 
@@ -56,7 +57,7 @@ func (s *server) try(route, body string) (int, []byte) {
 	response := s.open(route, body)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	return response.StatusCode, answer
 }
 

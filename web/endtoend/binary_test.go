@@ -52,7 +52,7 @@ func binary(tb testing.TB) string {
 			built.err = fmt.Errorf("build trawl: %w\n%s", err, said)
 		}
 	})
-	must(tb, built.err)
+	testkit.Must(tb, built.err)
 	return filepath.Join(built.folder, "trawl")
 }
 
@@ -74,7 +74,7 @@ func newMachine(tb testing.TB, env ...string) *machine {
 
 // write puts a file in the working folder, and gives its name.
 func (m *machine) write(name, content string) string {
-	must(m.tb, os.WriteFile(filepath.Join(m.work, name), []byte(content), 0o600))
+	testkit.Must(m.tb, os.WriteFile(filepath.Join(m.work, name), []byte(content), 0o600))
 	return name
 }
 
@@ -96,7 +96,7 @@ func (m *machine) start(args ...string) *process {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + m.work, "TRAWL_DATA=" + m.data,
 		"TRAWL_ALLOW_NET=127.0.0.0/8", "AWS_EC2_METADATA_DISABLED=true",
 	}, m.env)
-	must(m.tb, p.cmd.Start())
+	testkit.Must(m.tb, p.cmd.Start())
 	running, exited := context.WithCancel(context.Background())
 	p.running = running
 	go func() {
@@ -180,12 +180,5 @@ func eventually(tb testing.TB, what string, done func() bool) {
 		if time.Now().After(deadline) {
 			tb.Fatalf("gave up waiting until %s", what)
 		}
-	}
-}
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"trawl.example/trawl/model/testkit"
 )
 
 // BenchmarkClusterScaling compares four workers with one, on hosts that take 100 ms to answer.
@@ -79,10 +81,10 @@ var costQueries = map[string]string{
 // databaseCosts waits for the other sessions to end, for only then are their costs counted.
 func (c *cluster) databaseCosts() map[string]float64 {
 	db, err := sql.Open("pgx", c.database)
-	must(c.tb, err)
+	testkit.Must(c.tb, err)
 	defer db.Close()
 	ask := func(query string) (answer float64) {
-		must(c.tb, db.QueryRowContext(c.tb.Context(), query).Scan(&answer))
+		testkit.Must(c.tb, db.QueryRowContext(c.tb.Context(), query).Scan(&answer))
 		return answer
 	}
 	eventually(c.tb, "the sessions end", func() bool {
@@ -100,10 +102,10 @@ func (c *cluster) databaseCosts() map[string]float64 {
 func childrenMicroseconds(tb testing.TB, pid int) (total float64) {
 	const userField, systemField, microsecondsPerTick = 15, 16, 10_000
 	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	must(tb, err)
+	testkit.Must(tb, err)
 	for _, field := range strings.Fields(string(stat))[userField : systemField+1] {
 		ticks, err := strconv.ParseFloat(field, 64)
-		must(tb, err)
+		testkit.Must(tb, err)
 		total += ticks * microsecondsPerTick
 	}
 	return total

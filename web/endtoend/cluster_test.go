@@ -14,6 +14,7 @@ import (
 	"trawl.example/trawl/exporter/exportertest"
 	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 func TestAClusterDeliversEveryItemOnceThroughItsFaults(t *testing.T) {
@@ -88,10 +89,10 @@ func (c *cluster) wantEveryPageOnce(runs []model.Run, site *hosts) {
 
 func (c *cluster) usage(folder string) int64 {
 	files, err := storage.OpenOwn(c.tb.Context(), c.tb.TempDir(), c.bucket.URI(folder))
-	must(c.tb, err)
+	testkit.Must(c.tb, err)
 	defer files.Close()
 	used, err := files.Usage(c.tb.Context(), "")
-	must(c.tb, err)
+	testkit.Must(c.tb, err)
 	return used
 }
 
@@ -148,7 +149,7 @@ func (s *server) follow(id int64) (await func(point func(model.Run) bool) model.
 	return func(point func(model.Run) bool) model.Run {
 		for {
 			line, err := lines.ReadString('\n')
-			must(s.tb, err)
+			testkit.Must(s.tb, err)
 			if data, ok := strings.CutPrefix(line, "data:"); ok {
 				if run := decode[model.Run](s.tb, []byte(data)); point(run) {
 					return run

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 // disk is a small file system on a temporary folder.
@@ -23,7 +24,7 @@ func mountDisk(tb testing.TB) disk {
 	if err := syscall.Mount("tmpfs", d.folder, "tmpfs", 0, "size=40m"); err != nil {
 		tb.Skipf("mounting a tmpfs is not permitted here: %v", err)
 	}
-	tb.Cleanup(func() { must(tb, syscall.Unmount(d.folder, syscall.MNT_DETACH)) })
+	tb.Cleanup(func() { testkit.Must(tb, syscall.Unmount(d.folder, syscall.MNT_DETACH)) })
 	return d
 }
 
@@ -35,11 +36,11 @@ func (d disk) fill(spare int64) {
 		d.tb.Fatalf("filling the disk gave %v", err)
 	}
 	info, err := os.Stat(d.ballast())
-	must(d.tb, err)
-	must(d.tb, os.Truncate(d.ballast(), info.Size()-spare))
+	testkit.Must(d.tb, err)
+	testkit.Must(d.tb, os.Truncate(d.ballast(), info.Size()-spare))
 }
 
-func (d disk) free() { must(d.tb, os.Remove(d.ballast())) }
+func (d disk) free() { testkit.Must(d.tb, os.Remove(d.ballast())) }
 
 // fillMidway fills the disk when half of the shop has been read.
 func (d disk) fillMidway(s *shop, spare int64) {

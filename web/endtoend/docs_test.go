@@ -39,7 +39,7 @@ func manualPages(t *testing.T) []manualPage {
 func (p manualPage) text(t *testing.T) string {
 	t.Helper()
 	text, err := os.ReadFile(string(p))
-	must(t, err)
+	testkit.Must(t, err)
 	return string(text)
 }
 
@@ -241,7 +241,7 @@ func TestTheManualsGoExamplesCompile(t *testing.T) {
 	for _, block := range manualPage("docs/extending.md").blocks(t, "go") {
 		for _, path := range captures(`\A// (\S+\.go)\n`, block) {
 			overlay.Replace[path] = filepath.Join(t.TempDir(), "example.go")
-			must(t, os.WriteFile(overlay.Replace[path], []byte(block), 0o600))
+			testkit.Must(t, os.WriteFile(overlay.Replace[path], []byte(block), 0o600))
 			packages = append(packages, "./"+filepath.Dir(path))
 		}
 	}
@@ -249,9 +249,9 @@ func TestTheManualsGoExamplesCompile(t *testing.T) {
 		t.Fatal("found no example")
 	}
 	text, err := json.Marshal(overlay)
-	must(t, err)
+	testkit.Must(t, err)
 	file := filepath.Join(t.TempDir(), "overlay.json")
-	must(t, os.WriteFile(file, text, 0o600))
+	testkit.Must(t, os.WriteFile(file, text, 0o600))
 	build := exec.CommandContext(t.Context(), testkit.Program(t, "go"), append([]string{"build", "-overlay", file}, packages...)...)
 	if said, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, said)

@@ -37,7 +37,7 @@ func startNginx(t *testing.T, m *machine, here *strings.Replacer) *http.Client {
 	lender := httptest.NewTLSServer(nil)
 	lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	must(t, err)
+	testkit.Must(t, err)
 	m.write("tls.key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	m.write("tls.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})))
 
@@ -48,7 +48,7 @@ func startNginx(t *testing.T, m *machine, here *strings.Replacer) *http.Client {
 	m.write("nginx.conf", config+here.Replace(installPage.blocks(t, "nginx")[0])+"}")
 	nginx := exec.CommandContext(t.Context(), testkit.Program(t, "nginx", "/usr/sbin/nginx"), "-p", m.work, "-c", "nginx.conf", "-e", "stderr")
 	nginx.Stderr = t.Output()
-	must(t, nginx.Start())
+	testkit.Must(t, nginx.Start())
 	t.Cleanup(func() { _ = nginx.Wait() }) // the end of the test kills it
 
 	client := lender.Client()
@@ -75,10 +75,10 @@ func submitSetup(t *testing.T, client *http.Client, link string) *http.Response 
 		form.Set(input.AttrOr("name", ""), input.AttrOr("value", ""))
 	}
 	action, err := url.Parse(link)
-	must(t, err)
+	testkit.Must(t, err)
 	action.Path, action.RawQuery = page.Find("form").AttrOr("action", ""), ""
 	home, err := client.PostForm(action.String(), form)
-	must(t, err)
+	testkit.Must(t, err)
 	defer home.Body.Close()
 	if home.StatusCode != http.StatusOK || home.Request.URL.Path != "/trawl/" {
 		t.Fatalf("setup led to %s: %s", home.Request.URL, home.Status)
@@ -110,10 +110,10 @@ func TestTheManualsUnitServesBehindItsProxy(t *testing.T) {
 	// The spider is saved only after the first event, so a stream that was held back until its end cannot show it.
 	base := "https://" + outer + "/trawl"
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, base+"/spiders", nil)
-	must(t, err)
+	testkit.Must(t, err)
 	request.Header.Set("Accept", "text/event-stream")
 	stream, err := client.Do(request)
-	must(t, err)
+	testkit.Must(t, err)
 	defer stream.Body.Close()
 	events := bufio.NewReader(stream.Body)
 	awaitLine := func(text string) {

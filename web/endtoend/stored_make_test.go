@@ -12,6 +12,7 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/model/testkit"
 )
 
 var makeStored = flag.Bool("make-stored", false, "write a data folder of today's format to "+storedFolders)
@@ -28,7 +29,7 @@ func TestMakeStoredData(t *testing.T) {
 		t.Skip("runs only with -make-stored")
 	}
 	source, err := os.ReadFile(storedFolders + "/catalogue.yaml")
-	must(t, err)
+	testkit.Must(t, err)
 	m := newMachine(t, storedKey)
 	trawl := m.serve()
 	trawl.call("PUT /secrets/KEY", `{"value": "a stored secret", "hosts": ["demo.trawl.internal"]}`)
@@ -43,15 +44,15 @@ func TestMakeStoredData(t *testing.T) {
 	wantStatus(t, trawl.await(second, func(run model.Run) bool { return run.Status == model.Paused }), model.Paused, model.ReasonPaused)
 
 	listed, err := json.Marshal(trawl.inventory())
-	must(t, err)
+	testkit.Must(t, err)
 	trawl.shutDown()
-	must(t, os.WriteFile(filepath.Join(m.data, inventoryFile), listed, 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(m.data, inventoryFile), listed, 0o600))
 	m.pack(fmt.Sprintf("%s/format-%d.zip", storedFolders, m.alter(forgetWorkers)))
 }
 
 func (m *machine) pack(name string) {
 	for _, passing := range []string{"reserve", "locks", store.Filename + ".lock"} {
-		must(m.tb, os.RemoveAll(filepath.Join(m.data, passing)))
+		testkit.Must(m.tb, os.RemoveAll(filepath.Join(m.data, passing)))
 	}
 	for file, content := range filesIn(m.tb, m.data) {
 		if bytes.Contains(content, []byte(filepath.Dir(m.data))) {
@@ -60,7 +61,7 @@ func (m *machine) pack(name string) {
 	}
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
-	must(m.tb, archive.AddFS(os.DirFS(m.data)))
-	must(m.tb, archive.Close())
-	must(m.tb, os.WriteFile(name, packed.Bytes(), 0o600))
+	testkit.Must(m.tb, archive.AddFS(os.DirFS(m.data)))
+	testkit.Must(m.tb, archive.Close())
+	testkit.Must(m.tb, os.WriteFile(name, packed.Bytes(), 0o600))
 }

@@ -16,6 +16,7 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/model/testkit"
 )
 
 const (
@@ -76,12 +77,12 @@ func (s *server) inventory() inventory {
 // unpack gives a machine that has the stored data folder.
 func unpack(t *testing.T, name string) (*machine, inventory) {
 	archive, err := zip.OpenReader(name)
-	must(t, err)
+	testkit.Must(t, err)
 	defer archive.Close()
 	m := newMachine(t, storedKey)
-	must(t, os.CopyFS(m.data, archive))
+	testkit.Must(t, os.CopyFS(m.data, archive))
 	text, err := os.ReadFile(filepath.Join(m.data, inventoryFile))
-	must(t, err)
+	testkit.Must(t, err)
 	want := decode[inventory](t, text)
 	m.token = want.Token
 	return m, want
@@ -126,11 +127,11 @@ func joined(files map[string][]byte) (all string) {
 // alter runs SQL on the database of a machine where nothing is running, and gives its format.
 func (m *machine) alter(statements string) (format int) {
 	db, err := sql.Open("sqlite3", filepath.Join(m.data, store.Filename))
-	must(m.tb, err)
+	testkit.Must(m.tb, err)
 	defer db.Close()
 	_, err = db.Exec(statements)
-	must(m.tb, err)
-	must(m.tb, db.QueryRow("SELECT MAX(version_id) FROM goose_db_version").Scan(&format))
+	testkit.Must(m.tb, err)
+	testkit.Must(m.tb, db.QueryRow("SELECT MAX(version_id) FROM goose_db_version").Scan(&format))
 	return format
 }
 

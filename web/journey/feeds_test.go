@@ -17,6 +17,7 @@ import (
 	"trawl.example/trawl/exporter/storage"
 	"trawl.example/trawl/exporter/storage/storagetest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 var bucketAddress = regexp.MustCompile(`127\.0\.0\.1:\d+`)
@@ -37,7 +38,7 @@ func TestPreviousReadsTheNewestFeedInABucket(t *testing.T) {
 	for name, start := range map[string]func(testing.TB) storagetest.Server{"s3": storagetest.S3, "gcs": storagetest.GCS, "azure": storagetest.Azure} {
 		t.Run(name, func(t *testing.T) {
 			r, bucket, count := newRig(t), start(t), upTo(3)
-			must(t, storage.Targets{}.Publish(t.Context(), bucket.URI("out/2001-01-01T00-00-00-1.jsonl.gz"), storage.FileOf([]byte("older")), false))
+			testkit.Must(t, storage.Targets{}.Publish(t.Context(), bucket.URI("out/2001-01-01T00-00-00-1.jsonl.gz"), storage.FileOf([]byte("older")), false))
 			site, uri := counting(t, count), bucket.URI("out/%(time)s-%(batch_id)d.jsonl.gz")
 			first := r.run("first", listSpider(site.URL, "pipeline: {items: [{use: diff, key: [n]}]}", fmt.Sprintf("feeds: [{uri: %q, batch: {items: 2}}]", uri)), model.Succeeded)
 			count.Store(2)

@@ -85,8 +85,8 @@ func TestARenderedPageObeysTheAddressRule(t *testing.T) {
 func TestPathsStayInExportsAndStandardOutputIsTheOperators(t *testing.T) {
 	var stdout bytes.Buffer
 	r, site, outside := newRig(t, func(s *jobs.Settings) { s.Stdout = &stdout }), counting(t, upTo(1)), t.TempDir()
-	must(t, os.WriteFile(filepath.Join(outside, "old.jsonl"), []byte(`{"n":99}`), 0o600))
-	must(t, os.Symlink(outside, filepath.Join(r.folder, "exports", "link")))
+	testkit.Must(t, os.WriteFile(filepath.Join(outside, "old.jsonl"), []byte(`{"n":99}`), 0o600))
+	testkit.Must(t, os.Symlink(outside, filepath.Join(r.folder, "exports", "link")))
 	for _, folder := range []string{outside, "file://" + outside, "../..", "a/../../..", "link", "%(up)s"} {
 		for _, part := range []string{
 			`feeds: [{uri: "DIR/new.jsonl"}]`, `feeds: [{uri: "DIR/old.jsonl", overwrite: true}]`, `files: {uri: "DIR"}`,

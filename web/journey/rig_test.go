@@ -18,6 +18,7 @@ import (
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web"
 	"trawl.example/trawl/web/webtest"
 )
@@ -71,7 +72,7 @@ func (r *rig) get(format string, args ...any) string {
 func (r *rig) start(spider, choices string) int64 {
 	r.t.Helper()
 	var run model.Run
-	must(r.t, json.Unmarshal([]byte(r.call("POST /spiders/"+spider+"/runs", choices)), &run))
+	testkit.Must(r.t, json.Unmarshal([]byte(r.call("POST /spiders/"+spider+"/runs", choices)), &run))
 	return run.ID
 }
 
@@ -154,13 +155,6 @@ func upTo(n int64) *atomic.Int64 {
 // listSpider reads a counting site.
 func listSpider(url string, more ...string) string {
 	return fmt.Sprintf("start: [%q]\npages: [{name: list, items: [{each: {css: li}, fields: [{name: n, css: li, type: integer}]}]}]\n%s\n", url, strings.Join(more, "\n"))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func contains(t *testing.T, text string, parts ...string) {

@@ -20,6 +20,7 @@ import (
 
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -128,7 +129,7 @@ func wantNoSecret(t *testing.T, places map[string]string) {
 
 func (r *rig) files() map[string]string {
 	found := map[string]string{}
-	must(r.t, filepath.WalkDir(r.folder, func(path string, entry fs.DirEntry, err error) error {
+	testkit.Must(r.t, filepath.WalkDir(r.folder, func(path string, entry fs.DirEntry, err error) error {
 		// Closing a file of an open SQLite database would drop its locks, so a backup stands for those.
 		if err == nil && entry.Type().IsRegular() && !strings.HasPrefix(entry.Name(), "trawl.db") {
 			content, _ := os.ReadFile(path)
@@ -137,7 +138,7 @@ func (r *rig) files() map[string]string {
 		return err
 	}))
 	plain, err := gzip.NewReader(strings.NewReader(r.get("/backup")))
-	must(r.t, err)
+	testkit.Must(r.t, err)
 	for archive := tar.NewReader(plain); ; {
 		entry, err := archive.Next()
 		if err != nil {
@@ -151,7 +152,7 @@ func (r *rig) files() map[string]string {
 func TestASecretThatIsEchoedEverywhereIsKeptNowhere(t *testing.T) {
 	var stdout bytes.Buffer
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
-	must(t, err)
+	testkit.Must(t, err)
 	r := newRig(t, func(s *jobs.Settings) {
 		s.Logger, s.Stdout = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug})), &stdout
 	})
@@ -239,9 +240,9 @@ notify: [{on: [failed], webhook: SITE/hooks/TYPED}]
 func TestTheDatabaseHoldsNoKeyOrCode(t *testing.T) {
 	r := newRig(t)
 	code, err := r.Service.Accounts.SetupCode(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	key, err := r.Service.SigningKey(t.Context())
-	must(t, err)
+	testkit.Must(t, err)
 	files := r.files()
 	if database := files["backup/trawl.db"]; database == "" || strings.Contains(database, code) || strings.Contains(database, key[len("whsec_"):]) {
 		t.Error("the database holds the setup code or the signing key")
@@ -249,5 +250,5 @@ func TestTheDatabaseHoldsNoKeyOrCode(t *testing.T) {
 	if _, found := files["backup/secret.key"]; found {
 		t.Error("a downloaded backup can decrypt its secrets")
 	}
-	must(t, r.Service.Accounts.CheckSetup(t.Context(), code))
+	testkit.Must(t, r.Service.Accounts.CheckSetup(t.Context(), code))
 }

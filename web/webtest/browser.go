@@ -35,7 +35,7 @@ func (s *Server) Browser(role model.Role) *Browser {
 	s.tb.Helper()
 	b := &Browser{server: s, downloads: s.tb.TempDir(), tb: s.tb}
 	options, err := chromium.Options(testkit.Program(s.tb, "chromium", "chromium-browser", "google-chrome"))
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	allocator, free := chromedp.NewExecAllocator(context.Background(), options...)
 	s.tb.Cleanup(free)
 	ctx, quit := chromedp.NewContext(allocator)
@@ -44,7 +44,7 @@ func (s *Server) Browser(role model.Role) *Browser {
 	s.tb.Cleanup(func() { quit(); <-quiet })
 
 	_, err = chromedp.CallBrowser(ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: b.downloads})
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	b.Look(Desktop)
 	if role != "" {
 		name := s.User(role)
@@ -83,7 +83,7 @@ func run[T any](b *Browser, action chromedp.Action[T]) T {
 	ctx, cancel := context.WithTimeout(b.Context, patience)
 	defer cancel()
 	result, err := chromedp.Run(ctx, action)
-	must(b.tb, err)
+	testkit.Must(b.tb, err)
 	return result
 }
 
@@ -161,14 +161,14 @@ func (b *Browser) Download(label string) (name string, content []byte) {
 	b.Click(label)
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(40 * time.Millisecond) {
 		files, err := os.ReadDir(b.downloads)
-		must(b.tb, err)
+		testkit.Must(b.tb, err)
 		// Chromium writes under other names until the file is whole.
 		if len(files) != 1 || files[0].Name()[0] == '.' || filepath.Ext(files[0].Name()) == ".crdownload" {
 			continue
 		}
 		path := filepath.Join(b.downloads, files[0].Name())
 		content, err = os.ReadFile(path)
-		must(b.tb, errors.Join(err, os.Remove(path)))
+		testkit.Must(b.tb, errors.Join(err, os.Remove(path)))
 		return files[0].Name(), content
 	}
 	b.tb.Fatalf("%q gave no download; the page says:\n%s", label, b.Text("body"))

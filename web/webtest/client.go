@@ -11,6 +11,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 // Client sends plain HTTP requests. It keeps cookies, and does not follow redirects.
@@ -75,7 +76,7 @@ func (c *Client) Follow(reply Reply) Reply {
 		c.tb.Fatalf("expected a redirect, and got %d: %s", reply.Status, reply.Text("main"))
 	}
 	base, err := url.Parse(c.base)
-	must(c.tb, err)
+	testkit.Must(c.tb, err)
 	return c.Get(strings.TrimPrefix(reply.Header.Get("Location"), base.Path))
 }
 
@@ -83,16 +84,16 @@ func (c *Client) Follow(reply Reply) Reply {
 func (c *Client) Send(method, path, contentType, body string) Reply {
 	c.tb.Helper()
 	request, err := http.NewRequestWithContext(c.tb.Context(), method, c.base+path, strings.NewReader(body))
-	must(c.tb, err)
+	testkit.Must(c.tb, err)
 	request.Header = c.Header.Clone()
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
 	}
 	response, err := c.HTTP.Do(request)
-	must(c.tb, err)
+	testkit.Must(c.tb, err)
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
-	must(c.tb, err)
+	testkit.Must(c.tb, err)
 	reply := Reply{response.StatusCode, response.Header, string(content)}
 	if _, rest, found := strings.Cut(reply.Body, `<meta name="csrf" content="`); found {
 		c.CSRF, _, _ = strings.Cut(rest, `"`)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"trawl.example/trawl/model/testkit"
 )
 
 //go:embed axe/axe.min.js
@@ -34,7 +36,7 @@ func (b *Browser) Look(look Look) {
 	_, err := chromedp.Call(b.Context, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
 		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.Scheme}},
 	})
-	must(b.tb, err)
+	testkit.Must(b.tb, err)
 }
 
 const findFaults = `axe.run({preload: false, iframes: false, resultTypes: ["violations"]}).then(({violations}) => [
@@ -57,7 +59,7 @@ func (b *Browser) Check(name string) {
 	if folder := os.Getenv("TRAWL_SCREENSHOTS"); folder != "" {
 		for _, look := range []Look{Phone, PhoneDark, DesktopDark, Desktop} {
 			b.Look(look)
-			must(b.tb, os.WriteFile(filepath.Join(folder, name+"."+look.Name+".png"), run(b, chromedp.FullScreenshot(100)), 0o600))
+			testkit.Must(b.tb, os.WriteFile(filepath.Join(folder, name+"."+look.Name+".png"), run(b, chromedp.FullScreenshot(100)), 0o600))
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web"
 )
 
@@ -39,15 +40,15 @@ func Serve(tb testing.TB, config web.Config) *Server {
 	tb.Helper()
 	config.Logger = slog.New(slog.NewTextHandler(failing{tb}, &slog.HandlerOptions{Level: slog.LevelError}))
 	server, err := web.New(config)
-	must(tb, err)
+	testkit.Must(tb, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(tb, err)
+	testkit.Must(tb, err)
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- server.Serve(ctx, listener) }()
 	tb.Cleanup(func() {
 		stop()
-		must(tb, <-stopped)
+		testkit.Must(tb, <-stopped)
 	})
 	url := "http://" + listener.Addr().String() + server.Prefix
 	return &Server{URL: url, Service: config.Service, Web: server, tb: tb, users: map[model.Role]bool{}}
@@ -60,13 +61,6 @@ func (f failing) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 // User makes the account with the role, unless it is there already, and gives its name.
 func (s *Server) User(role model.Role) string {
 	s.tb.Helper()
@@ -76,7 +70,7 @@ func (s *Server) User(role model.Role) string {
 	}
 	if !s.users[role] {
 		_, err := s.Service.Accounts.AddUser(s.tb.Context(), string(role), Password, role)
-		must(s.tb, err)
+		testkit.Must(s.tb, err)
 		s.users[role] = true
 	}
 	return string(role)
@@ -86,7 +80,7 @@ func (s *Server) User(role model.Role) string {
 func (s *Server) Token(role model.Role) string {
 	s.tb.Helper()
 	token, _, err := s.Service.Accounts.CreateToken(s.tb.Context(), "test-"+rand.Text(), role)
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	return token
 }
 
@@ -94,7 +88,7 @@ func (s *Server) Token(role model.Role) string {
 func (s *Server) Save(source string) *model.Spider {
 	s.tb.Helper()
 	spider, err := s.Service.SaveSpider(s.tb.Context(), jobs.Edit{Source: []byte(source), Base: store.AnyVersion, Author: "admin"})
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	return spider
 }
 
@@ -102,6 +96,6 @@ func (s *Server) Save(source string) *model.Spider {
 func (s *Server) Run(spider string) *model.Run {
 	s.tb.Helper()
 	run, err := s.Service.StartRun(s.tb.Context(), jobs.Launch{Spider: spider})
-	must(s.tb, err)
+	testkit.Must(s.tb, err)
 	return jobstest.Wait(s.tb, s.Service, run.ID)
 }
