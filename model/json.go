@@ -7,14 +7,27 @@ import (
 	"fmt"
 	"math/bits"
 	"strconv"
-	"unicode/utf8"
 
+	"github.com/segmentio/asm/utf8"
 	"github.com/tidwall/gjson"
 )
 
 // AppendJSON writes a scraped value as compact JSON. Every item passes through it,
 // and encoding/json can neither keep key order nor work without reflection.
-func AppendJSON(dst []byte, value any) []byte {
+func AppendJSON(dst []byte, value any) []byte { return mended(appendValue(dst, value), len(dst)) }
+
+// AppendJSON writes the object as compact JSON.
+func (o Object) AppendJSON(dst []byte) []byte { return mended(appendObject(dst, o), len(dst)) }
+
+// mended replaces each byte that is not UTF-8. One look at all the JSON costs a third of a look at each string.
+func mended(text []byte, from int) []byte {
+	if utf8.Valid(text[from:]) {
+		return text
+	}
+	return append(text[:from], string([]rune(string(text[from:])))...)
+}
+
+func appendValue(dst []byte, value any) []byte {
 	switch value := value.(type) {
 	case nil:
 		return append(dst, "null"...)
@@ -30,23 +43,22 @@ func AppendJSON(dst []byte, value any) []byte {
 			if i > 0 {
 				dst = append(dst, ',')
 			}
-			dst = AppendJSON(dst, element)
+			dst = appendValue(dst, element)
 		}
 		return append(dst, ']')
 	case Object:
-		return value.AppendJSON(dst)
+		return appendObject(dst, value)
 	}
 	panic(fmt.Sprintf("%T is not a scraped value", value))
 }
 
-// AppendJSON writes the object as compact JSON.
-func (o Object) AppendJSON(dst []byte) []byte {
+func appendObject(dst []byte, o Object) []byte {
 	dst = append(dst, '{')
 	for i := range o {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		dst = AppendJSON(append(appendString(dst, o[i].Name), ':'), o[i].Value)
+		dst = appendValue(append(appendString(dst, o[i].Name), ':'), o[i].Value)
 	}
 	return append(dst, '}')
 }
@@ -60,9 +72,6 @@ var escapes = func() (table [256]string) {
 }()
 
 func appendString(dst []byte, text string) []byte {
-	if !utf8.ValidString(text) {
-		text = string([]rune(text))
-	}
 	dst = append(dst, '"')
 	start := 0
 	for i := NextEscape(text, 0); i < len(text); i = NextEscape(text, start) {
@@ -102,7 +111,7 @@ func FromJSON(result gjson.Result) any {
 	case result.IsBool():
 		return result.Bool()
 	case result.IsArray():
-		list := []any{}
+		list := make([]any, 0, 4)
 		result.ForEach(func(_, element gjson.Result) bool {
 			list = append(list, FromJSON(element))
 			return true

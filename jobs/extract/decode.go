@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/segmentio/asm/utf8"
 	"github.com/tidwall/gjson"
 	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
