@@ -28,7 +28,7 @@ var refreshContent = sync.OnceValue(func() *regexp.Regexp {
 // metaRefresh gives the other page that an HTML page moves on to at once, if any.
 func metaRefresh(resp *model.Response) string {
 	start := resp.Body[:min(len(resp.Body), refreshWindow)]
-	if !isHTML(resp) || !inMetaTag(start, "fresh") && !inMetaTag(start, "FRESH") {
+	if !isHTML(resp) || !namesRefresh(start, "quiv") && !namesRefresh(start, "QUIV") {
 		return ""
 	}
 	enc, _, _ := charset.DetermineEncoding(start, resp.Header.Get("Content-Type"))
@@ -55,18 +55,16 @@ func isHTML(resp *model.Response) bool {
 	return contentType == "" || strings.Contains(strings.ToLower(contentType), "html")
 }
 
-// inMetaTag spares nearly every page from being tokenised.
-func inMetaTag(page []byte, word string) bool {
-	for {
-		before, after, found := bytes.Cut(page, []byte(word))
-		if !found {
-			return false
-		}
-		if tag := before[bytes.LastIndexByte(before, '<')+1:]; len(tag) > 4 && bytes.EqualFold(tag[:4], []byte("meta")) {
+// namesRefresh spares nearly every page from being tokenised. The end of http-equiv is quick to find, for q is rare.
+func namesRefresh(page []byte, equiv string) bool {
+	const word = "refresh"
+	for found := true; found; {
+		_, page, found = bytes.Cut(page, []byte(equiv))
+		if value := bytes.TrimLeft(page, "= \t\r\n\f\"'"); len(value) > len(word) && bytes.EqualFold(value[:len(word)], []byte(word)) {
 			return true
 		}
-		page = after
 	}
+	return false
 }
 
 // findRefresh relies on the tokeniser to pass over comments, scripts and noscript.

@@ -21,6 +21,7 @@ var oddities = []string{
 	"<", "a < b", "&amp", "&#32;", "&nbsp;", "\n", " ", " ", "<script><!--<script></script><p class=a>--></script>",
 	"<script>'</scriptx><p>'</script >", "<style>p>a{}</STYLE>", "<P CLASS=a>", `<p class="&#97;">`, `<a b/c="x>y">`, `<p x/class=a>`, `<p x/="><b>">`, `<p class/ x//y>`,
 	`<div title='>' class = "b"/>`, "</p x='>'>", "<input type=hidden>", "<svg/>", "<br / >", "<a href=x/>", "<xml><p></xml>",
+	`<p x=y"z t="><b>" class=a>`, "<p t=\n'><b>'>", `<p t="'" u='">' class="b">`, `<p t="=" class=c>`, `<p t="a"="><b>">`,
 }
 
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }

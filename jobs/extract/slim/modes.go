@@ -37,9 +37,10 @@ func (p *pass) end(t *token) {
 func (p *pass) placeText(text []byte) {
 	top := p.top()
 	if top.mode > inBody && (top.mode >= inColumnGroup || top.takesOnlyRows()) {
-		text = bytes.TrimLeft(text, " \t\r\n\f")
-		if len(text) == 0 {
-			return
+		for isSpace[text[0]] {
+			if text = text[1:]; len(text) == 0 {
+				return
+			}
 		}
 		// A character reference may be white space too.
 		p.lost = p.lost || top.mode == inColumnGroup || text[0] == '&' && !bytes.HasPrefix(text, []byte("&nbsp;"))

@@ -14,10 +14,14 @@ type pass struct {
 	// prologue is the length of what stands before the first tag.
 	prologue int
 	// lost says that the page has markup whose effect is not modelled.
-	lost bool
+	lost   bool
+	recent [256]*tag
 }
 
 func (p *pass) reset(s *Slimmer, page []byte) {
+	if p.Slimmer != s {
+		clear(p.recent[:])
+	}
 	p.Slimmer, p.out, p.prologue, p.lost = s, p.out[:0], -1, false
 	p.builder = builder{open: append(p.open[:0], element{tag: s.tags[""], mode: beforeHTML, fixed: true}), active: p.active[:0]}
 	p.load(page)
@@ -78,11 +82,15 @@ func (p *pass) text(text []byte) {
 	}
 }
 
+// lookUp remembers its answers by a cheap sum of the name, for a page has thousands of tags and few names.
 func (p *pass) lookUp(name []byte) *tag {
-	if t, ok := p.tags[string(name)]; ok {
-		return t
+	recent := &p.recent[name[0]*31+name[len(name)-1]*7+byte(len(name))]
+	if *recent == nil || (*recent).name != string(name) {
+		if *recent = p.tags[string(name)]; *recent == nil {
+			return p.tags[""]
+		}
 	}
-	return p.tags[""]
+	return *recent
 }
 
 func (p *pass) startTag(at int) int {
@@ -94,10 +102,12 @@ func (p *pass) startTag(at int) int {
 	t.tag, t.from = p.lookUp(t.spelled), at
 	t.fits = t.tag.fits &^ p.tested
 	if t.rule == foreign || p.top().mode == inForeign {
-		// The parser renames some attributes here, so none is tested.
+		// The parser renames some attributes here, so none is tested. A slash at the end matters.
 		t.fits = t.tag.fits
+		p.lost = p.lost || !p.readAttributes(t, afterName, nil, 0)
+	} else if untested := t.tag.fits &^ t.fits; !p.skipAttributes(t, afterName, p.steps, untested) {
+		p.lost = p.lost || !p.readAttributes(t, afterName, p.steps, untested)
 	}
-	p.lost = p.lost || !p.readAttributes(t, afterName, p.steps, t.tag.fits&^t.fits)
 	if p.lost {
 		return len(p.page)
 	}

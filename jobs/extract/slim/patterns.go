@@ -97,3 +97,8 @@ func (s *step) passes(name, value []byte) bool {
 	// A character reference may spell anything.
 	return string(name) == s.attribute && (bytes.Contains(value, s.holds) || bytes.IndexByte(value, '&') >= 0)
 }
+
+// mayBeIn is false only if none of a tag's attributes can pass the step's test.
+func (s *step) mayBeIn(attributes []byte) bool {
+	return bytes.Contains(attributes, s.holds) || bytes.IndexByte(attributes, '&') >= 0
+}

@@ -48,7 +48,10 @@ func (s *scanner) seek(offset int) {
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
-var endsName = [256]bool{' ': true, '\t': true, '\n': true, '\r': true, '\f': true, '/': true, '>': true}
+var (
+	isSpace  = [256]bool{' ': true, '\t': true, '\n': true, '\r': true, '\f': true}
+	endsName = [256]bool{' ': true, '\t': true, '\n': true, '\r': true, '\f': true, '/': true, '>': true}
+)
 
 // nextMarkup finds the next < that is not text, or the page's end.
 func (s *scanner) nextMarkup(at int) int {
@@ -84,6 +87,35 @@ func (s *scanner) readName(t *token, at int) int {
 		}
 	}
 	return end
+}
+
+// skipAttributes moves t past attributes that nobody reads. It is false unless the next > surely
+// ends the tag, and no untested step can fit: then the lexer must decide.
+func (s *scanner) skipAttributes(t *token, at int, steps []step, untested uint64) bool {
+	length := bytes.IndexByte(s.page[at:], '>')
+	if length < 0 {
+		return false
+	}
+	attributes := s.page[at : at+length]
+	if lastMayOpen(attributes, '"') || bytes.IndexByte(attributes, '\'') >= 0 && lastMayOpen(attributes, '\'') {
+		return false
+	}
+	for left := untested; left != 0; left &= left - 1 {
+		if steps[bits.TrailingZeros64(left)].mayBeIn(attributes) {
+			return false
+		}
+	}
+	t.to, t.selfClosing = at+length+1, false
+	return true
+}
+
+// lastMayOpen reports whether the last quote of a kind follows an equals sign, as one that opens a value does.
+func lastMayOpen(attributes []byte, quote byte) bool {
+	at := bytes.LastIndexByte(attributes, quote) - 1
+	for at >= 0 && isSpace[attributes[at]] {
+		at--
+	}
+	return at >= 0 && attributes[at] == '='
 }
 
 // readAttributes reads from a tag's name to its end, and adds to t.fits those of the
