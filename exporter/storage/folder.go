@@ -142,7 +142,7 @@ func (f folder) put(ctx context.Context, name string, file File, overwrite bool)
 		return err
 	}
 	defer p.close()
-	if err := file.copyTo(ctx, p.file); err != nil {
+	if err := file.copyTo(ctx, p); err != nil {
 		return err
 	}
 	if overwrite {

@@ -153,7 +153,7 @@ func (o *Own) Create(ctx context.Context, key string) (*Draft, error) {
 }
 
 func (d *Draft) Write(p []byte) (int, error) {
-	n, err := d.part.file.Write(p)
+	n, err := d.part.Write(p)
 	d.hash.Write(p[:n])
 	d.bytes += int64(n)
 	return n, err

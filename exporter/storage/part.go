@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,8 @@ const (
 	partSuffix = ".part"
 	// partWait is how long a writer waits for another that is writing the same name.
 	partWait = time.Minute
+	// flushStep is how much of a part is sent to the disk at a time, so that its sync finds little left to do.
+	flushStep = 4 << 20
 )
 
 // IsPart reports whether a base name is that of a file still being written.
@@ -28,6 +31,7 @@ type part struct {
 	root        *os.Root
 	file        *os.File
 	name, final string
+	unflushed   int
 }
 
 func newPart(root *os.Root, final string) *part {
@@ -100,6 +104,26 @@ func (p *part) names(file *os.File) bool {
 	named, err := p.root.Lstat(p.name)
 	open, openErr := file.Stat()
 	return err == nil && openErr == nil && os.SameFile(named, open)
+}
+
+func (p *part) Write(data []byte) (int, error) {
+	n, err := p.file.Write(data)
+	if p.unflushed += n; p.unflushed >= flushStep {
+		p.unflushed = 0
+		startFlush(p.file)
+	}
+	return n, err
+}
+
+// ReadFrom lets the kernel copy a local file, while the disk takes what has been copied.
+func (p *part) ReadFrom(source io.Reader) (total int64, err error) {
+	for {
+		n, err := p.file.ReadFrom(io.LimitReader(source, flushStep))
+		if total += n; n < flushStep || err != nil {
+			return total, err
+		}
+		startFlush(p.file)
+	}
 }
 
 // commit gives the file its final name, durably.
