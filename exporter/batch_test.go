@@ -130,7 +130,7 @@ func TestAThawedWorkerChangesNothing(t *testing.T) {
 	c.takeOver()
 	c.finish(complete)
 	c.count(2)
-	stale.Committed(c.Run.Items)
+	stale.Committed(c.latest)
 	if err := <-stale.Failed(); !errors.Is(err, model.ErrLeaseLost) && !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the stale worker stopped with %v", err)
 	}

@@ -97,8 +97,8 @@ type Exporter struct {
 	config  Config
 	writers []*writer
 	ending  ending
-	// committed is the last total that the engine gave.
-	committed atomic.Int64
+	// latest holds the items of the last checkpoint that had any.
+	latest atomic.Pointer[[]store.ItemBlock]
 
 	// ctx lasts until Stop or the first fault, which is its cause.
 	ctx     context.Context
@@ -136,7 +136,7 @@ func (p *Plan) Start(ctx context.Context, c Config) (*Exporter, error) {
 
 func (e *Exporter) startFeed(f *feed, mark model.FeedMark) {
 	w := &writer{
-		feed: f, Config: e.config, accept: f.filter(), closers: f.triggers(), arrivals: make(chan struct{}, 1),
+		feed: f, Config: e.config, accept: f.filter(), closers: f.triggers(), arrivals: make(chan struct{}, 1), latest: &e.latest,
 		courier: &courier{feed: f, Config: e.config, waiting: make(chan struct{}, 1), crawled: e.ending.known},
 		cursor:  mark.Cursor, counts: mark.Counts, settled: mark, savedAt: time.Now(),
 	}
@@ -169,11 +169,12 @@ func (e *Exporter) spawn(f *feed, work func(context.Context) error) {
 	})
 }
 
-// Committed tells the feeds how many items the run has committed in all. It never blocks.
-func (e *Exporter) Committed(items int64) {
-	if e.committed.Swap(items) == items {
+// Committed gives the feeds the items of each checkpoint, in order. It never blocks.
+func (e *Exporter) Committed(items []store.ItemBlock) {
+	if len(items) == 0 {
 		return
 	}
+	e.latest.Store(&items)
 	for _, w := range e.writers {
 		wake(w.arrivals)
 	}

@@ -74,6 +74,7 @@ type crawl struct {
 	feeds  *exporter.Exporter
 	data   string
 	stdout bytes.Buffer
+	latest []store.ItemBlock
 }
 
 func start(tb testing.TB, feeds string) *crawl {
@@ -125,8 +126,8 @@ func (c *crawl) resume() {
 
 func (c *crawl) commit(items ...model.Item) {
 	c.tb.Helper()
-	storetest.CommitItems(c.tb, c.Store, c.Run, c.Lease, items...)
-	c.feeds.Committed(c.Run.Items)
+	c.latest = storetest.CommitItems(c.tb, c.Store, c.Run, c.Lease, items...)
+	c.feeds.Committed(c.latest)
 }
 
 // count commits more items, whose field n counts the run's items from 1.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"trawl.example/trawl/exporter/format"
@@ -23,6 +25,7 @@ type writer struct {
 	accept   *filter
 	closers  []trigger
 	arrivals chan struct{}
+	latest   *atomic.Pointer[[]store.ItemBlock]
 
 	// cursor is the index of the next record, and counts are as of it.
 	cursor  int64
@@ -36,9 +39,24 @@ type writer struct {
 	savedAt time.Time
 }
 
+// unread yields the committed items from the cursor on. Only a feed that has fallen behind asks the database.
+func (w *writer) unread(ctx context.Context) iter.Seq2[model.Record, error] {
+	latest, from := w.latest.Load(), w.cursor
+	if latest == nil || from < (*latest)[0].From {
+		return w.Store.Records(ctx, w.Run.ID, from)
+	}
+	return func(yield func(model.Record, error) bool) {
+		for _, block := range *latest {
+			if !block.Yield(from, yield) {
+				return
+			}
+		}
+	}
+}
+
 // drain reads every item committed so far.
 func (w *writer) drain(ctx context.Context) error {
-	for record, err := range w.Store.Records(ctx, w.Run.ID, w.cursor) {
+	for record, err := range w.unread(ctx) {
 		if err == nil {
 			err = w.take(ctx, record)
 		}

@@ -115,7 +115,7 @@ func (c *crawler) write(ctx context.Context, checkpoint *store.Checkpoint, befor
 		return err
 	}
 	if c.exporter != nil {
-		c.exporter.Committed(checkpoint.Counters.Items)
+		c.exporter.Committed(checkpoint.Items.Blocks)
 	}
 	if after != nil {
 		return after(ctx)

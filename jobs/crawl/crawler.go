@@ -163,9 +163,7 @@ func (c *crawler) openFeeds(ctx context.Context) (err error) {
 			return failed(model.ReasonFeedFolder, err)
 		}
 	}
-	if c.exporter, err = c.feeds.Start(ctx, config); err == nil {
-		c.exporter.Committed(c.counters.Items)
-	}
+	c.exporter, err = c.feeds.Start(ctx, config)
 	return err
 }
 

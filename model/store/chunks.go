@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"iter"
@@ -23,8 +22,7 @@ const (
 )
 
 // chunk holds the entries of a run from FromIndex up to, but not including, ToIndex.
-// Visits are a JSON array. An item is its type, URL and JSON, each after its length
-// as four bytes, least significant first.
+// Visits are a JSON array, and items an ItemBlock.
 type chunk struct {
 	RunID     int64
 	Kind      string
@@ -46,54 +44,6 @@ func recycle(block []byte) {
 	if cap(block) == s2.MaxEncodedLen(chunkBytes) {
 		blocks.Put(new(block[:0]))
 	}
-}
-
-// ItemBuffer gathers the items of one checkpoint.
-type ItemBuffer struct {
-	blocks []itemBlock
-	count  int
-	bytes  int
-}
-
-type itemBlock struct {
-	data  []byte
-	count int
-}
-
-// Len counts the items gathered.
-func (b *ItemBuffer) Len() int { return b.count }
-
-// Bytes is the room that they take.
-func (b *ItemBuffer) Bytes() int { return b.bytes }
-
-// Add appends an item, given as the JSON of its fields.
-func (b *ItemBuffer) Add(itemType, url string, fields []byte) {
-	size := 12 + len(itemType) + len(url) + len(fields)
-	if len(b.blocks) == 0 || len(b.blocks[len(b.blocks)-1].data)+size > chunkBytes {
-		b.blocks = append(b.blocks, itemBlock{data: newBlock()})
-	}
-	block := &b.blocks[len(b.blocks)-1]
-	block.data = appendSized(appendSized(appendSized(block.data, itemType), url), fields)
-	block.count++
-	b.count++
-	b.bytes += size
-}
-
-func appendSized[Text string | []byte](data []byte, text Text) []byte {
-	return append(binary.LittleEndian.AppendUint32(data, uint32(len(text))), text...)
-}
-
-// chunks numbers the items so that the last comes just before end. It uses them up.
-func (b *ItemBuffer) chunks(runID, end int64) []chunk {
-	var chunks []chunk
-	from := end - int64(b.count)
-	for _, block := range b.blocks {
-		chunks = append(chunks, newChunk(runID, itemChunks, from, block.count, block.data))
-		from += int64(block.count)
-		recycle(block.data)
-	}
-	b.blocks = nil
-	return chunks
 }
 
 // packedFrom yields, a few at a time and still compressed, the chunks with an entry at or after
@@ -163,39 +113,6 @@ func (mayHold Sieve) sift(chunks []chunk) {
 		})
 	}
 	_ = cores.Wait() // a damaged chunk keeps its data, and fails in its turn
-}
-
-// Records yields a run's committed items in order, from the given index.
-// A record shares memory with its neighbours, so clone what is kept for long.
-func (s *Store) Records(ctx context.Context, runID, from int64) iter.Seq2[model.Record, error] {
-	return s.SiftedRecords(ctx, runID, from, nil)
-}
-
-// SiftedRecords is Records, except that those which the sieve rules out have only their Index.
-func (s *Store) SiftedRecords(ctx context.Context, runID, from int64, sieve Sieve) iter.Seq2[model.Record, error] {
-	return func(yield func(model.Record, error) bool) {
-		for c, err := range s.chunksFrom(ctx, runID, itemChunks, from, sieve) {
-			if err != nil {
-				yield(model.Record{}, err)
-				return
-			}
-			text, at := string(c.Data), 0
-			next := func() string {
-				start := at + 4
-				at = start + int(binary.LittleEndian.Uint32(c.Data[at:]))
-				return text[start:at]
-			}
-			for index := c.FromIndex; index < c.ToIndex; index++ {
-				record := model.Record{Index: index}
-				if c.Data != nil {
-					record.Type, record.URL, record.JSON = next(), next(), next()
-				}
-				if index >= from && !yield(record, nil) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // Visits yields a run's request list in order, from the given index.

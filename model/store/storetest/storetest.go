@@ -42,7 +42,7 @@ func Claimed(tb testing.TB, s *store.Store, run model.Run) (*model.Run, store.Le
 }
 
 // CommitItems adds items to a run in one checkpoint, and counts them in run.Items.
-func CommitItems(tb testing.TB, s *store.Store, run *model.Run, lease store.Lease, items ...model.Item) {
+func CommitItems(tb testing.TB, s *store.Store, run *model.Run, lease store.Lease, items ...model.Item) []store.ItemBlock {
 	tb.Helper()
 	run.Items += int64(len(items))
 	checkpoint := store.Checkpoint{Counters: run.Counters, Report: run.Report}
@@ -52,4 +52,5 @@ func CommitItems(tb testing.TB, s *store.Store, run *model.Run, lease store.Leas
 	if err := s.Commit(tb.Context(), lease, &checkpoint); err != nil {
 		tb.Fatal(err)
 	}
+	return checkpoint.Items.Blocks
 }
