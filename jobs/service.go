@@ -106,7 +106,7 @@ func Open(ctx context.Context, settings Settings) (_ *Service, err error) {
 	s.Accounts = access.NewAccounts(s.Store)
 	s.Engine = crawl.New(crawl.Config{
 		Store: s.Store, Own: s.Own, Logger: s.log, Guard: settings.Guard, Browser: s.browser,
-		Exports: s.path(exportsFolder), Stdout: settings.Stdout, Secrets: s.secrets, Ended: s.ended,
+		Exports: s.path(exportsFolder), Scratch: settings.Folder, Stdout: settings.Stdout, Secrets: s.secrets, Ended: s.ended,
 	})
 	return s, nil
 }

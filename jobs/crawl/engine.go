@@ -23,6 +23,8 @@ type Config struct {
 	Browser *fetch.Browser
 	// Exports is the folder to which a server confines feed paths.
 	Exports string
+	// Scratch is the folder in which large pages wait.
+	Scratch string
 	Stdout  io.Writer
 	// Secrets looks up the secrets that a definition names. On the command line,
 	// one without hosts may go to the hosts that the definition names.

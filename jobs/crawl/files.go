@@ -8,6 +8,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/singleflight"
@@ -21,6 +23,9 @@ import (
 const (
 	filesSpace   = "files"
 	publishTries = 4
+	// A file that has used up its retries is left alone for a while, for every page may name it.
+	failureLasts = time.Minute
+	mostFailures = 10_000
 )
 
 func compileFiles(files model.Files, vars model.Object) (string, model.Problems) {
@@ -57,6 +62,32 @@ type downloads struct {
 	targets storage.Targets
 	uri     string
 	flights singleflight.Group
+
+	mu       sync.Mutex
+	failures map[store.Key]failure
+}
+
+type failure struct {
+	err error
+	at  time.Time
+}
+
+func (d *downloads) recentFailure(key store.Key) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if last := d.failures[key]; time.Since(last.at) < failureLasts {
+		return last.err
+	}
+	return nil
+}
+
+func (d *downloads) noteFailure(key store.Key, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.failures == nil || len(d.failures) >= mostFailures {
+		d.failures = map[store.Key]failure{}
+	}
+	d.failures[key] = failure{err, time.Now()}
 }
 
 func (c *crawler) newDownloads(client *fetch.Client) *downloads {
@@ -75,6 +106,9 @@ func (d *downloads) file(ctx context.Context, url string) (model.File, error) {
 
 func (d *downloads) once(ctx context.Context, url string) (file model.File, err error) {
 	key := store.KeyOf(url)
+	if err := d.recentFailure(key); err != nil {
+		return file, err
+	}
 	known, found, err := d.store.LookupKey(ctx, d.lease.RunID, filesSpace, key)
 	if err != nil {
 		return file, err
@@ -83,6 +117,7 @@ func (d *downloads) once(ctx context.Context, url string) (file model.File, err 
 		return file, json.Unmarshal(known, &file)
 	}
 	if file, err = d.save(ctx, url, hex.EncodeToString(key[:])); err != nil {
+		d.noteFailure(key, err)
 		return file, err
 	}
 	if known, err = json.Marshal(file); err != nil {

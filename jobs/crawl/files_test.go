@@ -58,10 +58,24 @@ func TestAFileIsDownloadedOnceForAllItsPages(t *testing.T) {
 func TestAFailedDownloadKeepsTheItemAndIsAnError(t *testing.T) {
 	for status, want := range map[int]model.Status{http.StatusNotFound: model.Succeeded, http.StatusForbidden: model.Partial} {
 		rig, s := crawltest.New(t), newSite(t)
-		s.page("/start", `<img src="/photo.jpg">`)
+		s.page("/start", `<img src="/photo.jpg"><a href="/second"></a>`)
+		s.page("/second", `<img src="/photo.jpg">`)
 		s.HandleFunc("/photo.jpg", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
 		run := rig.Run(s.fileSpider(""))
 		wantEnd(t, run, want, model.ReasonFinished)
-		wantItems(t, rig, run, `{"file":null}`)
+		wantItems(t, rig, run, `{"file":null}`, `{"file":null}`)
+		wantSame(t, "requests", s.requests(), []string{"/start", "/second", "/photo.jpg"})
+	}
+}
+
+func TestLargePagesThatWaitForMemoryLeaveTheSlotsToFiles(t *testing.T) {
+	rig, s := crawltest.New(t), newSite(t)
+	s.page("/start", `<a href="/large/1/"></a><a href="/large/2/"></a><a href="/large/3/"></a>`)
+	s.page("/large/{n}/", `<img src="photo.jpg"><script>`+strings.Repeat("x", 17<<20))
+	s.page("/large/{n}/photo.jpg", "pixels")
+	run := rig.Run(s.fileSpider("crawl: {concurrency: 2}"))
+	wantEnd(t, run, model.Succeeded, model.ReasonFinished)
+	if left, _ := os.ReadDir(rig.Scratch); run.Items != 3 || len(left) > 0 {
+		t.Errorf("%d items, and %v left on the disk", run.Items, left)
 	}
 }

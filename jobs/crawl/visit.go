@@ -8,25 +8,16 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/model"
-)
-
-// Reading a page takes up to thirty times its size in memory, so large pages take turns.
-const (
-	largePage        = 2 << 20
-	largePagesAtOnce = 32 << 20
 )
 
 // visitor fetches and reads pages, on any number of goroutines. It changes no state of the run.
 type visitor struct {
 	*spider
-	client     *fetch.Client
-	logins     *logins
-	downloads  *downloads
-	largePages *semaphore.Weighted
+	client    *fetch.Client
+	logins    *logins
+	downloads *downloads
 }
 
 // result is one attempt at a request.
@@ -52,13 +43,13 @@ func (c *crawler) newVisitor(cookies []byte) (*visitor, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &visitor{spider: c.spider, client: client, logins: &logins{client: client}, downloads: c.newDownloads(client), largePages: semaphore.NewWeighted(largePagesAtOnce)}, nil
+	return &visitor{spider: c.spider, client: client, logins: &logins{client: client}, downloads: c.newDownloads(client)}, nil
 }
 
 func (e *Engine) newClient(run *model.Run, s *spider, r reach, cookies []byte) (*fetch.Client, error) {
 	return fetch.New(fetch.Config{
 		Crawl: s.settings, Passwords: s.starts.passwords(), Secrets: r.secrets, Guard: r.guard, Hosts: e.hosts, Browser: e.config.Browser,
-		Store: e.config.Store, Spider: run.Spider, Offline: run.Options.Offline, State: cookies,
+		Store: e.config.Store, Spider: run.Spider, Offline: run.Options.Offline, Scratch: e.config.Scratch, State: cookies,
 	})
 }
 
@@ -75,6 +66,8 @@ func (v *visitor) visit(ctx context.Context, t *task) (r *result) {
 		r.err = err
 		return r
 	}
+	options.Room = v.client.NewRoom()
+	defer options.Room.Free()
 	began := time.Now()
 	response, err := v.logins.signedIn(ctx, func() (*model.Response, error) { return v.client.Try(ctx, t.Request, options) })
 	r.took, r.err = time.Since(began), err
@@ -84,7 +77,7 @@ func (v *visitor) visit(ctx context.Context, t *task) (r *result) {
 	}
 	r.url, r.redirected, r.status, r.bytes = response.URL, response.Redirected, response.Status, len(response.Body)
 	if r.err = statusError(response.Status, options.Statuses); r.err == nil && !r.again {
-		v.read(ctx, response, r)
+		v.read(ctx, response, options.Room, r)
 	}
 	fetch.Recycle(response)
 	return r
@@ -114,12 +107,10 @@ func isGone(err error) bool {
 	return status == http.StatusNotFound || status == http.StatusGone
 }
 
-func (v *visitor) read(ctx context.Context, response *model.Response, r *result) {
-	if size := min(int64(len(response.Body)), largePagesAtOnce); size > largePage {
-		if r.err = v.largePages.Acquire(ctx, size); r.err != nil {
-			return
-		}
-		defer v.largePages.Release(size)
+func (v *visitor) read(ctx context.Context, response *model.Response, room *fetch.Room, r *result) {
+	// A page from the cache or the browser has not yet waited for its turn.
+	if r.err = room.Take(ctx, len(response.Body)); r.err != nil {
+		return
 	}
 	if r.task.Request.Sitemap {
 		r.Links, r.err = sitemapLinks(r.task.Request, response, v.settings.MaxBody)

@@ -36,8 +36,8 @@ func Recycle(resp *model.Response) {
 	resp.Body = nil
 }
 
-// receive reads a response's body as its hop needs it.
-func (c *Client) receive(ctx context.Context, h hop, wire *http.Response, deadline *time.Timer) (*model.Response, error) {
+// receive reads a response's body as its hop needs it. A large one is left in aside.
+func (c *Client) receive(ctx context.Context, h hop, wire *http.Response, deadline *time.Timer, aside *spill) (*model.Response, error) {
 	resp := &model.Response{URL: h.URL, Status: wire.StatusCode, Header: wire.Header}
 	if isRedirect(resp.Status, resp.Header) && !h.lists(resp.Status) {
 		_, _ = io.CopyN(io.Discard, wire.Body, maxRedirectBody)
@@ -53,24 +53,29 @@ func (c *Client) receive(ctx context.Context, h hop, wire *http.Response, deadli
 	}
 	body := newDecoder(wire.Body, wire.Header["Content-Encoding"], most)
 	defer body.release()
-	if streamed {
-		file := &fileReader{source: limit(body, most), progress: func() { deadline.Reset(c.crawl.Timeout.Std()) }}
-		if err := h.into(resp, file); file.err == nil {
-			return resp, err
-		}
-		return nil, networkError(ctx, file.err)
-	}
+	source := &wireReader{source: limit(body, most)}
 	var err error
-	if h.purpose == forRobots {
-		resp.Body, err = readAll(io.LimitReader(body, maxRobots), 0)
-	} else {
-		resp.Body, err = readAll(limit(body, most), min(wire.ContentLength, int64(most), 16<<20))
+	switch {
+	case h.purpose == forRobots:
+		source.source = body
+		resp.Body, err = readAll(io.LimitReader(source, maxRobots), 0)
+	case wire.ContentLength > int64(most) && len(body.layers) == 0 && h.Method != http.MethodHead:
+		return nil, tooLarge(most)
+	case streamed:
+		source.progress = func() { deadline.Reset(c.crawl.Timeout.Std()) }
+		err = h.into(resp, source)
+	default:
+		resp.Body, err = readAll(io.LimitReader(source, largePage+1), min(wire.ContentLength, largePage))
+		if err == nil && len(resp.Body) > largePage {
+			err = aside.fill(c.scratch, resp.Body, source)
+			Recycle(resp)
+		}
 	}
-	if err != nil {
+	if source.err != nil {
 		Recycle(resp)
-		return nil, networkError(ctx, err)
+		return nil, networkError(ctx, source.err)
 	}
-	return resp, nil
+	return resp, err
 }
 
 func readAll(source io.Reader, expected int64) ([]byte, error) {
@@ -102,22 +107,22 @@ func tooLarge(most model.Size) error {
 	return fmt.Errorf("the response is %w: over %s; raise crawl.max_body to read it", errTooLarge, most)
 }
 
-// fileReader reports progress, and tells a fault of the network from one of its reader.
-type fileReader struct {
+// wireReader tells a fault of the network from one of its reader, and reports a file's progress.
+type wireReader struct {
 	source   io.Reader
 	progress func()
 	stretch  int
 	err      error
 }
 
-func (f *fileReader) Read(p []byte) (int, error) {
-	n, err := f.source.Read(p)
-	if f.stretch += n; f.stretch >= fileStretch {
-		f.stretch = 0
-		f.progress()
+func (w *wireReader) Read(p []byte) (int, error) {
+	n, err := w.source.Read(p)
+	if w.stretch += n; w.stretch >= fileStretch && w.progress != nil {
+		w.stretch = 0
+		w.progress()
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		f.err = err
+		w.err = err
 	}
 	return n, err
 }

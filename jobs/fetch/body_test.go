@@ -5,6 +5,7 @@ import (
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -81,6 +82,7 @@ func TestBrokenBodiesAreRetriedAndNeverReturned(t *testing.T) {
 		"short":            reply(200, "cut", "Content-Length", "5000"),
 		"nothing":          reply(200, "", "Content-Length", "5000", "Content-Encoding", "gzip"),
 		"short after gzip": reply(200, pack("cut", "gzip"), "Content-Length", "5000", "Content-Encoding", "gzip"),
+		"large and short":  reply(200, strings.Repeat("x", 2*largePage), "Content-Length", "9000000"),
 		"not gzip":         reply(200, text, "Content-Encoding", "gzip"),
 		"chunks cut": func(w http.ResponseWriter, r *http.Request) {
 			reply(200, text)(w, r)
@@ -114,6 +116,35 @@ func TestMaxBody(t *testing.T) {
 		says(t, failure(t, small, s.URL+path, Options{}), "max_body")
 		equal(t, "requests", len(s.requests(path)), 2)
 	}
+}
+
+func TestADeclaredLengthPastTheLimitIsRefusedUnread(t *testing.T) {
+	s := newSite(t, pages{"/": func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Length", "99000000000")
+		drip(w, r)
+	}})
+	says(t, failure(t, newClient(t, Config{}), s.URL+"/", Options{}), "max_body")
+}
+
+func TestLargePagesTakeTurnsInMemory(t *testing.T) {
+	large := strings.Repeat("x", largePagesAtOnce/2+1)
+	s := newSite(t, pages{"/large": reply(200, pack(large, "zstd"), "Content-Encoding", "zstd"), "/small": "small"})
+	c := newClient(t, Config{Scratch: t.TempDir()})
+	first, second := c.NewRoom(), c.NewRoom()
+	try := func(ctx context.Context, path string, room *Room) error {
+		resp, err := c.Try(ctx, &model.Request{URL: s.URL + path}, Options{Room: room})
+		if err == nil && string(resp.Body) != large && string(resp.Body) != "small" {
+			t.Errorf("%s came with %d bytes", path, len(resp.Body))
+		}
+		return err
+	}
+	equal(t, "the first", try(t.Context(), "/large", first), nil)
+	equal(t, "a small one", try(t.Context(), "/small", second), nil)
+	impatient, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	equal(t, "the second waits", errors.Is(try(impatient, "/large", second), context.DeadlineExceeded), true)
+	first.Free()
+	equal(t, "the second, in its turn", try(t.Context(), "/large", second), nil)
 }
 
 func drip(w http.ResponseWriter, r *http.Request) {

@@ -9,6 +9,8 @@ import (
 	"io"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
+
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
@@ -29,17 +31,21 @@ type Config struct {
 	Spider string
 	// Offline answers from the cache alone.
 	Offline bool
+	// Scratch is the folder in which large pages wait. Defaults to the system's.
+	Scratch string
 	// State is what Client.State last gave, to resume with.
 	State []byte
 }
 
-// Options are the settings of one page type.
+// Options are the settings of one page.
 type Options struct {
 	Render *model.Render
 	// StayOnSite makes a redirect off the spider's domains ErrOffsite.
 	StayOnSite bool
 	// Statuses are never retried.
 	Statuses []int
+	// Room is taken before a large page comes into memory.
+	Room *Room
 }
 
 // Client fetches for one run. It is safe for concurrent use.
@@ -62,6 +68,9 @@ type Client struct {
 	timedOut error
 	browser  *Browser
 	assets   assets
+
+	scratch    string
+	largePages *semaphore.Weighted
 }
 
 // New prepares a client. It makes no connection.
@@ -79,6 +88,9 @@ func New(config Config) (*Client, error) {
 		headers:   commonHeaders(crawl.UserAgent),
 		timedOut:  passingError{fmt.Errorf("the whole response did not come within the timeout of %s", crawl.Timeout)},
 		browser:   config.Browser,
+
+		scratch:    config.Scratch,
+		largePages: semaphore.NewWeighted(largePagesAtOnce),
 	}
 	if c.hosts == nil {
 		c.hosts = NewHosts()

@@ -59,8 +59,21 @@ func (c *Client) exchange(ctx context.Context, h hop) (resp *model.Response, err
 	return resp, err
 }
 
-// send makes the request in its host's turn and one of the run's slots.
 func (c *Client) send(ctx context.Context, h hop, crawlDelay time.Duration) (*model.Response, error) {
+	var aside spill
+	defer aside.close()
+	resp, err := c.transfer(ctx, h, crawlDelay, &aside)
+	if err == nil && aside.file != nil {
+		err = aside.load(ctx, resp, h.Room)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resp, nil
+}
+
+// transfer makes the request in its host's turn and one of the run's slots.
+func (c *Client) transfer(ctx context.Context, h hop, crawlDelay time.Duration, aside *spill) (*model.Response, error) {
 	turn, err := c.waitToSend(ctx, h, crawlDelay)
 	if err != nil {
 		return nil, err
@@ -82,7 +95,7 @@ func (c *Client) send(ctx context.Context, h hop, crawlDelay time.Duration) (*mo
 	}
 	defer wire.Body.Close()
 	heard = answer{wire.StatusCode, wire.Header}
-	return c.receive(ctx, h, wire, deadline)
+	return c.receive(ctx, h, wire, deadline, aside)
 }
 
 func (c *Client) waitToSend(ctx context.Context, h hop, crawlDelay time.Duration) (turn, error) {

@@ -152,6 +152,8 @@ func BenchmarkOrdeals(b *testing.B) {
 	traps := openTraps(b)
 	for _, o := range append([]ordeal{
 		{"page-of-60MB", "start: SITE/rows?n=1000000" + readsRows, "1,000,000 items"},
+		{"64-pages-of-10MB", "start: SITE/rows?n=170000&id=[1-64]\ncrawl: {per_host: 64}\npages: [{name: page, items: [{fields: [{name: title, css: h1}]}]}]", "64 items"},
+		{"64-gzip-bombs", "start: SITE/bomb?id=[1-64]\ncrawl: {per_host: 64}" + readsRows, "raise crawl.max_body"},
 		{"million-links", "start: SITE/links?n=1000000" + stopsSoon, "10 pages"},
 		{"20-sitemaps", "start: [{sitemap: 'SITE/index?n=20'}]\ncrawl: {allow_empty: true}" + readsRows, "succeeded"},
 		{"40-sitemaps", "start: [{sitemap: 'SITE/index?n=40'}]\ncrawl: {allow_empty: true}" + readsRows, "succeeded"},

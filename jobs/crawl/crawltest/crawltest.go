@@ -30,7 +30,7 @@ func New(tb testing.TB, change ...func(*crawl.Config)) *Rig {
 	own, err := storage.OpenOwn(tb.Context(), tb.TempDir(), "")
 	testkit.Must(tb, err)
 	config := crawl.Config{
-		Store: storetest.Open(tb), Own: own, Exports: tb.TempDir(), Browser: fetch.NewBrowser(""),
+		Store: storetest.Open(tb), Own: own, Exports: tb.TempDir(), Scratch: tb.TempDir(), Browser: fetch.NewBrowser(""),
 		Guard: fetch.Guard{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}},
 	}
 	tb.Cleanup(func() {
