@@ -3,12 +3,14 @@ package css
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
-// maxNesting bounds :not(:has(...)) and the like.
-const maxNesting = 16
+const (
+	maxSteps = 64
+	// maxNesting bounds :not(:has(...)) and the like.
+	maxNesting = 16
+)
 
 // Compile reads a comma-separated list of selectors.
 func Compile(source string) (*Selector, error) {
@@ -35,50 +37,26 @@ func compile(source string, in nesting) (*Selector, error) {
 	}
 	p := parser{scanner: scanner{rest: source}, nesting: in}
 	s := &Selector{}
-	for more := true; more; more = p.take(",") {
+	for steps, more := 0, true; more; more = p.take(",") {
 		chain, err := p.chain()
 		if err != nil {
 			return nil, err
 		}
-		for _, variant := range variants(chain) {
-			s.add(variant)
-		}
-		if len(s.Steps) > maxSteps {
+		s.Chains, steps = append(s.Chains, deepened(chain)), steps+len(chain.Steps)
+		if steps > maxSteps {
 			return nil, fmt.Errorf("it has more than %d parts; split it between several rules", maxSteps)
 		}
 	}
 	return s, nil
 }
 
-// variants follows Scrapy in reading "a ::text" as the text of a itself too,
-// and likewise "a ::attr(href)".
-func variants(chain []Step) [][]Step {
-	last := chain[len(chain)-1]
-	if last.Combinator != ' ' || last.Tag != "" || len(last.Tests) > 0 || !last.Text && last.Attribute == "" {
-		return [][]Step{chain}
+// deepened follows Scrapy in reading "a ::text" as the text of a itself too, and likewise "a ::attr(href)".
+func deepened(chain Chain) Chain {
+	last := chain.Steps[len(chain.Steps)-1]
+	if last.Combinator == ' ' && last.Tag == "" && len(last.Tests) == 0 && !last.Scope && chain.hasPseudoElement() {
+		chain.Steps, chain.deep = chain.Steps[:len(chain.Steps)-1], true
 	}
-	own := slices.Clone(chain[:len(chain)-1])
-	own[len(own)-1].Text, own[len(own)-1].Attribute = last.Text, last.Attribute
-	return [][]Step{own, chain}
-}
-
-func (s *Selector) add(chain []Step) {
-	byCombinator := map[byte]*steps{0: &s.first, ' ': &s.inner, '>': &s.child, '+': &s.adjacent, '~': &s.sibling}
-	var bit steps
-	for _, step := range chain {
-		bit = 1 << len(s.Steps)
-		*byCombinator[step.Combinator] |= bit
-		s.Steps = append(s.Steps, step)
-	}
-	s.last |= bit
-	switch last := chain[len(chain)-1]; {
-	case last.Text:
-		s.texts |= bit
-	case last.Attribute != "":
-		s.attributes |= bit
-	default:
-		s.elements |= bit
-	}
+	return chain
 }
 
 type parser struct {
@@ -87,37 +65,36 @@ type parser struct {
 }
 
 // chain reads one selector, up to a comma or the end.
-func (p *parser) chain() ([]Step, error) {
-	var chain []Step
+func (p *parser) chain() (chain Chain, err error) {
 	combinator := p.combinator()
 	if p.relative && !strings.HasPrefix(p.rest, ":scope") || combinator != ' ' {
-		chain = append(chain, Step{Scope: true})
+		chain.Steps = []Step{{Scope: true}}
 	} else {
 		combinator = 0
 	}
 	for {
-		step, err := p.compound()
+		step, err := p.compound(&chain)
 		if err != nil {
-			return nil, err
+			return chain, err
 		}
 		step.Combinator = combinator
-		chain = append(chain, step)
+		chain.Steps = append(chain.Steps, step)
 		if p.skipSpace(); p.rest == "" || p.rest[0] == ',' {
 			return chain, nil
 		}
-		if step.Text || step.Attribute != "" {
-			return nil, errors.New("::text and ::attr() must come last")
+		if chain.hasPseudoElement() {
+			return chain, errors.New("::text and ::attr() must come last")
 		}
 		combinator = p.combinator()
 	}
 }
 
-func (p *parser) compound() (step Step, err error) {
+func (p *parser) compound(in *Chain) (step Step, err error) {
 	start := p.rest
 	p.tag(&step)
 	for err == nil && p.rest != "" && !strings.ContainsRune(spaces+",>+~", rune(p.rest[0])) {
 		if p.take("::") {
-			return step, p.pseudoElement(&step)
+			return step, p.pseudoElement(in)
 		}
 		err = p.simple(&step)
 	}
@@ -142,7 +119,7 @@ func (p *parser) tag(step *Step) {
 	}
 }
 
-func (p *parser) pseudoElement(step *Step) error {
+func (p *parser) pseudoElement(of *Chain) error {
 	name := p.name()
 	argument, err := p.enclosed('(', ')')
 	switch {
@@ -151,9 +128,9 @@ func (p *parser) pseudoElement(step *Step) error {
 	case p.depth > 0:
 		return errors.New("::text and ::attr() cannot stand inside brackets")
 	case strings.EqualFold(name, "text") && argument == "":
-		step.Text = true
+		of.Text = true
 	case strings.EqualFold(name, "attr") && unquote(argument) != "":
-		step.Attribute = strings.Replace(unquote(argument), "|", ":", 1)
+		of.Attribute = strings.Replace(unquote(argument), "|", ":", 1)
 	default:
 		return fmt.Errorf("::%s is not known; use ::text or ::attr(name)", name)
 	}

@@ -1,10 +1,9 @@
-// Package css gives CSS selectors the meaning that they have in Scrapy: ::text and
-// ::attr(), a starting point that they never reach above, and names in XML.
-// What one element must be like is left to goquery's matchers.
+// Package css has goquery evaluate CSS selectors with the meaning that they have in Scrapy:
+// ::text and ::attr(), a starting point that they never reach above, and names in XML.
 package css
 
 import (
-	"math/bits"
+	"slices"
 
 	"golang.org/x/net/html"
 
@@ -12,62 +11,34 @@ import (
 )
 
 // Selector is a compiled list of selectors, safe for concurrent use.
-type Selector struct {
-	// Steps holds every compound selector of the list, in the order written.
+type Selector struct{ Chains []Chain }
+
+// Chain is one selector of a list.
+type Chain struct {
 	Steps []Step
-	// Each of these is a set of steps, with a bit for each.
-	first, last, inner, child, adjacent, sibling steps
-	elements, texts, attributes                  steps
-}
-
-type steps = uint64
-
-// maxSteps is how many compound selectors fit in a set of steps.
-const maxSteps = 64
-
-// Step is one compound selector, such as li.next:last-child.
-type Step struct {
-	// Combinator joins the step to the one before: ' ', '>', '+' or '~'. It is 0 after a comma.
-	Combinator byte
-	// Tag is the element's name as written, or "" for any.
-	Tag string
-	// Tests are the other simple selectors, as written.
-	Tests []string
-	// Scope says that only the starting point fits.
-	Scope bool
-	// Text and Attribute are the pseudo-element, which only a selector's last step has.
+	// Text and Attribute are the pseudo-element.
 	Text      bool
 	Attribute string
-
-	tests []test
-}
-
-type test func(*dom.Document, *html.Node) bool
-
-func (s *Step) fits(doc *dom.Document, n *html.Node) bool {
-	if s.Tag != "" && !doc.SameName(n.Data, s.Tag) {
-		return false
-	}
-	for _, passes := range s.tests {
-		if !passes(doc, n) {
-			return false
-		}
-	}
-	return true
+	// deep reads the pseudo-element of each descendant too, as Scrapy does for "a ::text".
+	deep bool
 }
 
 // Select yields the matches in document order until yield returns false. The starting
 // point may match, and so may its later siblings through + and ~, but nothing above it.
 func (s *Selector) Select(doc *dom.Document, from *html.Node, yield func(dom.Node) bool) {
-	w := walk{Selector: s, doc: doc, from: from, yield: yield}
-	var earlier steps
-	for n, open := from, s.first; n != nil && open != 0; n = nextElement(n) {
-		fitted := w.fitted(n, open)
-		if !w.visit(n, fitted, open&s.first) {
+	// Later siblings are let in by degrees, so that each row of a list does not read to its end.
+	var room [8]dom.Node
+	for reach, yielded := 4, 0; ; reach *= 4 {
+		within := &search{doc: doc, from: from, fence: sibling(from, reach)}
+		found := s.find(within, room[:0])
+		for ; yielded < len(found); yielded++ {
+			if !yield(found[yielded]) {
+				return
+			}
+		}
+		if !within.metFence {
 			return
 		}
-		earlier |= fitted << 1 & s.sibling
-		open = earlier | fitted<<1&s.adjacent
 	}
 }
 
@@ -80,72 +51,55 @@ func (s *Selector) Exists(doc *dom.Document, from *html.Node) (found bool) {
 	return found
 }
 
-func nextElement(n *html.Node) *html.Node {
-	for n = n.NextSibling; n != nil && n.Type != html.ElementNode; {
-		n = n.NextSibling
+// sibling gives the element that stands so many places after n, or nil.
+func sibling(n *html.Node, places int) *html.Node {
+	for n != nil && places > 0 {
+		if n = n.NextSibling; n != nil && n.Type == html.ElementNode {
+			places--
+		}
 	}
 	return n
 }
 
-// walk passes down the tree once, carrying the steps that the next element may fit.
-// Nothing is ever looked at twice, whatever the combinators.
-type walk struct {
-	*Selector
-	doc   *dom.Document
-	from  *html.Node
-	yield func(dom.Node) bool
+func (s *Selector) find(within *search, found []dom.Node) []dom.Node {
+	disordered := false
+	for i := range s.Chains {
+		chain, earlier := &s.Chains[i], len(found)
+		elements := within.follow(chain.Steps)
+		if chain.deep {
+			elements = outermost(elements)
+		}
+		found = slices.Grow(found, len(elements))
+		for _, n := range elements {
+			found = chain.appendParts(found, within.doc, n)
+		}
+		// The text of an inner element may stand between two pieces of an outer one's.
+		disordered = disordered || earlier > 0 && len(found) > earlier || chain.Text && nested(elements)
+	}
+	if disordered {
+		return within.doc.Sort(found)
+	}
+	return found
 }
 
-func (w *walk) fitted(n *html.Node, open steps) (fitted steps) {
-	for ; open != 0; open &= open - 1 {
-		i := bits.TrailingZeros64(open)
-		if step := &w.Steps[i]; (!step.Scope || n == w.from) && step.fits(w.doc, n) {
-			fitted |= 1 << i
+// appendParts adds an element, or what the pseudo-element names of it.
+func (c *Chain) appendParts(found []dom.Node, doc *dom.Document, n *html.Node) []dom.Node {
+	if !c.hasPseudoElement() {
+		return append(found, dom.Node{Node: n})
+	}
+	for i, a := range n.Attr {
+		if !c.Text && doc.SameName(dom.AttributeName(a), c.Attribute) {
+			found = append(found, dom.Node{Node: n, Attribute: i + 1})
 		}
 	}
-	return fitted
+	for child := n.FirstChild; child != nil; child = child.NextSibling {
+		if c.Text && child.Type == html.TextNode {
+			found = append(found, dom.Node{Node: child})
+		} else if c.deep && child.Type == html.ElementNode {
+			found = c.appendParts(found, doc, child)
+		}
+	}
+	return found
 }
 
-// visit yields what n and its descendants give. The steps in anywhere are open at any depth.
-func (w *walk) visit(n *html.Node, fitted, anywhere steps) bool {
-	if fitted&w.last != 0 && !w.yieldOwn(n, fitted) {
-		return false
-	}
-	anywhere |= fitted << 1 & w.inner
-	open := anywhere | fitted<<1&w.child
-	var adjacent steps
-	for c := n.FirstChild; c != nil; c = c.NextSibling {
-		switch {
-		case c.Type == html.TextNode && fitted&w.texts != 0 && !w.yield(dom.Node{Node: c}):
-			return false
-		case c.Type == html.ElementNode && open != 0:
-			fitted := w.fitted(c, open|adjacent)
-			if !w.visit(c, fitted, anywhere) {
-				return false
-			}
-			open, adjacent = open|fitted<<1&w.sibling, fitted<<1&w.adjacent
-		}
-	}
-	return true
-}
-
-func (w *walk) yieldOwn(n *html.Node, fitted steps) bool {
-	if fitted&w.elements != 0 && !w.yield(dom.Node{Node: n}) {
-		return false
-	}
-	for i := range n.Attr {
-		if w.wants(fitted&w.attributes, n.Attr[i]) && !w.yield(dom.Node{Node: n, Attribute: i + 1}) {
-			return false
-		}
-	}
-	return true
-}
-
-func (w *walk) wants(fitted steps, a html.Attribute) bool {
-	for ; fitted != 0; fitted &= fitted - 1 {
-		if w.doc.SameName(dom.AttributeName(a), w.Steps[bits.TrailingZeros64(fitted)].Attribute) {
-			return true
-		}
-	}
-	return false
-}
+func (c *Chain) hasPseudoElement() bool { return c.Text || c.Attribute != "" }

@@ -42,6 +42,7 @@ func TestSelectorsRelativeToARow(t *testing.T) {
 		`~ p`:                            "after|last",
 		`p`:                              "",
 		`dt:contains("Name") + dd b`:     "two",
+		`a:contains("(")`:                "",
 		`dt:contains(name)`:              "",
 		`dt:not(:contains("Name"))`:      "size",
 		`dt:has(+ dd > a)`:               "size",
@@ -76,19 +77,19 @@ func TestSelectorsRelativeToARow(t *testing.T) {
 
 func TestBadSelectorsSayWhy(t *testing.T) {
 	for source, words := range map[string]string{
-		"a[href":                  "closing ]",
-		"a >":                     "missing",
-		"":                        "missing",
-		"a::href":                 "::attr(name)",
-		"a::text b":               "must come last",
-		"a:text":                  "::text",
-		"dc:creator":              "prefix|name",
-		"//a/@href":               "xpath",
-		"a[id=5]":                 `[name="value"]`,
-		"li:nth-child(one)":       "not a position",
-		":not(a::text)":           "inside brackets",
-		strings.Repeat("a ", 65):  "more than 64",
-		nested(":not(", "a", ")"): "nest more than",
+		"a[href":                     "closing ]",
+		"a >":                        "missing",
+		"":                           "missing",
+		"a::href":                    "::attr(name)",
+		"a::text b":                  "must come last",
+		"a:text":                     "::text",
+		"dc:creator":                 "prefix|name",
+		"//a/@href":                  "xpath",
+		"a[id=5]":                    `[name="value"]`,
+		"li:nth-child(one)":          "not a position",
+		":not(a::text)":              "inside brackets",
+		strings.Repeat("a ", 65):     "more than 64",
+		bracketed(":not(", "a", ")"): "nest more than",
 	} {
 		if _, err := Compile(source); err == nil || !strings.Contains(err.Error(), words) {
 			t.Errorf("%q: error = %v; want one with %q", source, err, words)
@@ -96,31 +97,67 @@ func TestBadSelectorsSayWhy(t *testing.T) {
 	}
 }
 
-func nested(open, inner, shut string) string {
+func bracketed(open, inner, shut string) string {
 	return strings.Repeat(open, maxNesting+1) + inner + strings.Repeat(shut, maxNesting+1)
 }
 
-func TestWholePagesMatchAsInGoquery(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"<div>", "<div class=a>", "<p>", "<b>", "<b class=a>", "</div>", "</b>", "</p>", "text", "<!---->"})
+func drawPage(t *rapid.T) *dom.Document {
+	pieces := rapid.SampledFrom([]string{"<div>", "<div class=a>", "<p>", "<b>", "<b class=a>", "</div>", "</b>", "</p>", "<br>", "text", "<!---->"})
+	doc, _ := dom.ParseHTML([]byte(strings.Join(rapid.SliceOfN(pieces, 20, 60).Draw(t, "page"), "")))
+	return doc
+}
+
+func drawSelector(t *rapid.T, before, after string) (string, *Selector) {
 	compounds := rapid.SampledFrom([]string{
 		"div", "p", "b", "*", ".a", "div:not(.a)", ":not(div > b)", ":has(b)", ":first-child", ":nth-child(2n)", ":nth-child(02)",
 		":nth-last-child(n+2)", "b:nth-of-type(odd)", "div:nth-last-of-type(-n+2)", "[class]",
 	})
+	source := before + compounds.Draw(t, "first")
+	for range rapid.IntRange(0, 4).Draw(t, "more") {
+		source += rapid.SampledFrom([]string{" ", " > ", "+", " ~ ", ", "}).Draw(t, "combinator") + compounds.Draw(t, "compound")
+	}
+	s, err := Compile(source + after)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return source + after, s
+}
+
+func TestStepByStepGivesWhatGoqueryGivesForTheWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		doc, _ := dom.ParseHTML([]byte(strings.Join(rapid.SliceOfN(pieces, 20, 60).Draw(t, "page"), "")))
-		source := compounds.Draw(t, "first")
-		for range rapid.IntRange(0, 4).Draw(t, "more") {
-			source += rapid.SampledFrom([]string{" ", " > ", "+", " ~ ", ", "}).Draw(t, "combinator") + compounds.Draw(t, "compound")
-		}
-		s, err := Compile(source)
-		if err != nil {
-			t.Fatal(err)
-		}
+		doc := drawPage(t)
+		source, s := drawSelector(t, "", "")
 		got, want := selected(doc, s, doc.Root().Node), doc.Find(source).Nodes
 		if !slices.EqualFunc(got, want, func(a dom.Node, b *html.Node) bool { return a.Node == b }) {
 			t.Fatalf("%s matches %d nodes, and in goquery %d", source, len(got), len(want))
 		}
 	})
+}
+
+func TestLaterSiblingsGiveTheSameByDegreesAsAtOnce(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		doc := drawPage(t)
+		source, s := drawSelector(t, rapid.SampledFrom([]string{"~ ", "+ * + * + * + "}).Draw(t, "start"), rapid.SampledFrom([]string{"", " ::text"}).Draw(t, "end"))
+		for _, row := range doc.Find("*").Nodes {
+			if got, want := selected(doc, s, row), s.find(&search{doc: doc, from: row}, nil); !slices.Equal(got, want) {
+				t.Fatalf("%s gives %d nodes, and at once %d", source, len(got), len(want))
+			}
+		}
+	})
+}
+
+// BenchmarkRowsOfALongList takes the first match for each row, which must not cost the list's length.
+func BenchmarkRowsOfALongList(b *testing.B) {
+	doc, _ := dom.ParseHTML([]byte(strings.Repeat("<h2>Name</h2><hr><p>some <a>text</a></p>", 20_000)))
+	rows := doc.Find("h2").Nodes
+	for _, source := range []string{"~ p a", "~ hr + p ::text", "~ p, ~ hr", ":nth-child(2n+1)"} {
+		s, _ := Compile(source)
+		b.Run(source, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				s.Exists(doc, rows[i%len(rows)])
+			}
+		})
+	}
 }
 
 func FuzzCompile(f *testing.F) {

@@ -15,12 +15,13 @@ import (
 	"trawl.example/trawl/jobs/extract/dom"
 )
 
-// compileTest makes the test for one simple selector. It keeps back from goquery only
-// those that mean something else in Scrapy, or that would be slow on a long table.
+// compileTest makes the test for one simple selector. The selectors in brackets are searches of their
+// own. Only an+b is counted here, for goquery takes time by the square of a table's length.
 func (in nesting) compileTest(source, pseudoClass, argument string) (test, error) {
 	switch pseudoClass {
 	case "contains":
-		return contains(unquote(argument)), nil
+		// Goquery's own :contains ignores letter case.
+		source = ":matches(" + literalPattern(unquote(argument)) + ")"
 	case "has":
 		inner, err := compile(argument, nesting{depth: in.depth + 1, relative: true})
 		return inner.Exists, err
@@ -43,8 +44,13 @@ func (in nesting) compileTest(source, pseudoClass, argument string) (test, error
 
 func compileMatcher(source string) (goquery.Matcher, error) { return cascadia.Compile(source) }
 
-func contains(text string) test {
-	return func(_ *dom.Document, n *html.Node) bool { return strings.Contains(dom.Node{Node: n}.Content(), text) }
+// literalPattern escapes every character, for a bracket would end :matches() even after a backslash.
+func literalPattern(text string) string {
+	pattern := []byte("(?:)")
+	for _, r := range text {
+		pattern = fmt.Appendf(pattern, `\x{%x}`, r)
+	}
+	return string(pattern)
 }
 
 func hasLocalName(name string) test {
@@ -53,10 +59,10 @@ func hasLocalName(name string) test {
 
 // matches reports whether the selector, applied to the whole document, gives n.
 func (s *Selector) matches(doc *dom.Document, n *html.Node) bool {
-	if s.first != s.last {
+	if slices.ContainsFunc(s.Chains, func(c Chain) bool { return len(c.Steps) > 1 }) {
 		return dom.Memo(doc, s, func() map[*html.Node]bool { return s.everywhere(doc) })[doc.Original(n)]
 	}
-	return (&walk{Selector: s, doc: doc}).fitted(n, s.first) != 0
+	return slices.ContainsFunc(s.Chains, func(c Chain) bool { return (&search{doc: doc}).fits(&c.Steps[0], n) })
 }
 
 func (s *Selector) everywhere(doc *dom.Document) map[*html.Node]bool {

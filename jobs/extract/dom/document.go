@@ -63,19 +63,21 @@ func (d *Document) Root() Node {
 
 // Sort puts nodes in document order and drops repeats.
 func (d *Document) Sort(nodes []Node) []Node {
-	if len(nodes) < 2 {
-		return nodes
-	}
+	slices.SortStableFunc(nodes, func(a, b Node) int { return cmp.Or(d.compare(a.Node, b.Node), a.Attribute-b.Attribute) })
+	return slices.Compact(nodes)
+}
+
+// SortElements puts elements in document order.
+func (d *Document) SortElements(elements []*html.Node) { slices.SortStableFunc(elements, d.compare) }
+
+func (d *Document) compare(a, b *html.Node) int {
 	if d.ranks == nil {
 		d.ranks = map[*html.Node]int{}
 		for n := range d.Nodes[0].Descendants() {
 			d.ranks[n] = len(d.ranks) + 1
 		}
 	}
-	slices.SortStableFunc(nodes, func(a, b Node) int {
-		return cmp.Or(d.ranks[d.Original(a.Node)]-d.ranks[d.Original(b.Node)], a.Attribute-b.Attribute)
-	})
-	return slices.Compact(nodes)
+	return d.ranks[d.Original(a)] - d.ranks[d.Original(b)]
 }
 
 // Original is the node of the page that n stands for, if n is part of a line.

@@ -20,28 +20,23 @@ var (
 	attributeTest = regexp.MustCompile(`^\[([\w-]+)(?:[~|^$*]?=["']?([\w./:-]+)["']?)?\]$`)
 )
 
-func joinsSiblings(s css.Step) bool { return s.Combinator == '+' || s.Combinator == '~' }
-
 // addCSS takes in a selector list. One that is not from the top reads its row, and adds no chain.
 func (p *patterns) addCSS(source string, fromTop bool) bool {
 	selector, err := css.Compile(source)
-	if err != nil {
-		return false
-	}
+	return err == nil && !slices.ContainsFunc(selector.Chains, func(c css.Chain) bool { return !p.addCompounds(c.Steps, fromTop) })
+}
+
+func (p *patterns) addCompounds(compounds []css.Step, fromTop bool) bool {
 	var chain []step
-	for i, compound := range selector.Steps {
-		if compound.Combinator == 0 {
-			chain = nil
-		}
+	for i, compound := range compounds {
 		// From a row, this leads out to the row's siblings if the row itself fits the first step.
-		if joinsSiblings(compound) && !fromTop && len(chain) == 1 && !p.addHazard(chain[0]) {
+		if compound.JoinsSiblings() && !fromTop && i == 1 && !p.addHazard(chain[0]) {
 			return false
 		}
-		p.positional = p.positional || fromTop && joinsSiblings(compound)
+		p.positional = p.positional || fromTop && compound.JoinsSiblings()
 		content, known := p.readPseudoClasses(compound)
 		chain = append(chain, stepFor(compound))
-		last := i+1 == len(selector.Steps) || selector.Steps[i+1].Combinator == 0
-		if !known || fromTop && (content || last) && !p.addChain(chain) {
+		if !known || fromTop && (content || i+1 == len(compounds)) && !p.addChain(chain) {
 			return false
 		}
 	}
@@ -49,7 +44,7 @@ func (p *patterns) addCSS(source string, fromTop bool) bool {
 }
 
 func stepFor(compound css.Step) step {
-	s := step{afterSibling: joinsSiblings(compound)}
+	s := step{afterSibling: compound.JoinsSiblings()}
 	if plainWord.MatchString(compound.Tag) {
 		s.tag = strings.ToLower(compound.Tag)
 	}
@@ -97,13 +92,14 @@ func (p *patterns) readInner(source string, has bool) (content, known bool) {
 	if err != nil {
 		return false, false
 	}
-	for i, compound := range selector.Steps {
-		reads, known := p.readPseudoClasses(compound)
-		last := i+1 == len(selector.Steps) || selector.Steps[i+1].Combinator == 0
-		if !known || has && joinsSiblings(compound) || !has && reads && !last {
-			return false, false
+	for _, chain := range selector.Chains {
+		for i, compound := range chain.Steps {
+			reads, known := p.readPseudoClasses(compound)
+			if !known || has && compound.JoinsSiblings() || !has && reads && i+1 < len(chain.Steps) {
+				return false, false
+			}
+			content, p.positional = content || reads, p.positional || compound.JoinsSiblings()
 		}
-		content, p.positional = content || reads, p.positional || joinsSiblings(compound)
 	}
 	return content || has, true
 }
