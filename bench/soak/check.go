@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+
+	"trawl.example/bench/server"
 )
 
 type run struct {
@@ -16,11 +18,11 @@ type run struct {
 }
 
 // checkRuns wants every run to have succeeded, with each product once in the API and once in its delivered files.
-func checkRuns(s *server, site *flakySite) error {
+func checkRuns(s *server.Server, site *flakySite) error {
 	var runs int64
 	var faults []error
 	for i := range site.shops {
-		listed, err := s.runsOf(spiderName(i))
+		listed, err := runsOf(s, spiderName(i))
 		if err != nil {
 			return err
 		}
@@ -38,9 +40,9 @@ func checkRuns(s *server, site *flakySite) error {
 	return errors.Join(faults...)
 }
 
-func (s *server) runsOf(spider string) (all []run, err error) {
+func runsOf(s *server.Server, spider string) (all []run, err error) {
 	for cursor := int64(0); ; cursor = all[len(all)-1].ID {
-		body, err := s.call(http.MethodGet, fmt.Sprintf("/api/v1/runs?spider=%s&cursor=%d", spider, cursor), "")
+		body, err := s.Call(http.MethodGet, fmt.Sprintf("/api/v1/runs?spider=%s&cursor=%d", spider, cursor), "")
 		if err != nil {
 			return nil, err
 		}
@@ -56,15 +58,15 @@ func (s *server) runsOf(spider string) (all []run, err error) {
 	}
 }
 
-func checkRun(s *server, r run) error {
+func checkRun(s *server.Server, r run) error {
 	if r.Status != "succeeded" {
 		return fmt.Errorf("%s: %s", r.Status, r.Message)
 	}
-	stored, err := s.call(http.MethodGet, fmt.Sprintf("/api/v1/runs/%d/items", r.ID), "")
+	stored, err := s.Call(http.MethodGet, fmt.Sprintf("/api/v1/runs/%d/items", r.ID), "")
 	if err != nil {
 		return err
 	}
-	delivered, err := readAll(filepath.Join(s.folder, "data", "exports", r.Spider, fmt.Sprint(r.ID)))
+	delivered, err := readAll(filepath.Join(s.Data, "exports", r.Spider, fmt.Sprint(r.ID)))
 	return errors.Join(err, eachOnce("the API", stored), eachOnce("the files", delivered))
 }
 

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"trawl.example/bench/server"
 )
 
 const (
@@ -31,7 +33,7 @@ var gauges = []struct {
 // reading holds a value for each gauge.
 type reading []float64
 
-func readMetrics(ctx context.Context, s *server) (readings []reading, err error) {
+func readMetrics(ctx context.Context, s *server.Server) (readings []reading, err error) {
 	for {
 		select {
 		case <-ctx.Done():
@@ -48,8 +50,8 @@ func readMetrics(ctx context.Context, s *server) (readings []reading, err error)
 	}
 }
 
-func readGauges(s *server) (values reading, err error) {
-	metrics, err := s.call(http.MethodGet, "/metrics", "")
+func readGauges(s *server.Server) (values reading, err error) {
+	metrics, err := s.Call(http.MethodGet, "/metrics", "")
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"sync"
 	"time"
+
+	"trawl.example/bench/server"
 )
 
 var (
@@ -48,19 +50,23 @@ func soak(folder string) (err error) {
 	}
 	site := newFlakySite(*spiders)
 	defer site.close()
-	s, err := startServer(folder)
+	s, err := server.Start(*binary, folder, "--max-runs", fmt.Sprint(*spiders))
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.stop()) }()
-	if err := s.saveSpiders(site, true); err != nil {
+	defer func() {
+		state, stopErr := s.Stop()
+		fmt.Printf("the server used %.0f s of CPU\n", (state.UserTime() + state.SystemTime()).Seconds())
+		err = errors.Join(err, stopErr)
+	}()
+	if err := saveSpiders(s, site, true); err != nil {
 		return err
 	}
 	readings, err := watch(s)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.saveSpiders(site, false), s.awaitIdle()); err != nil {
+	if err := errors.Join(saveSpiders(s, site, false), awaitIdle(s)); err != nil {
 		return err
 	}
 	fmt.Printf("%d requests, of which the site broke %d\n", site.requests.Load(), site.broken.Load())
@@ -68,7 +74,7 @@ func soak(folder string) (err error) {
 }
 
 // watch keeps the viewers at their pages, and reads the metrics, until the time is up.
-func watch(s *server) ([]reading, error) {
+func watch(s *server.Server) ([]reading, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), *length)
 	defer cancel()
 	crowd := make([]viewer, *viewers)

@@ -5,33 +5,30 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/http/cookiejar"
-	"net/url"
 	"regexp"
 	"strings"
 	"time"
+
+	"trawl.example/bench/server"
 )
 
 // stay is how long a viewer looks at one page.
 const stay = 10 * time.Second
 
-var (
-	csrfField = regexp.MustCompile(`name="_csrf" value="(\w+)"`)
-	runLink   = regexp.MustCompile(`/runs/\d+`)
-)
+var runLink = regexp.MustCompile(`/runs/\d+`)
 
 // viewer does what a browser does: it loads a page, and listens to its updates until it leaves.
 type viewer struct {
-	client         http.Client
+	client         *http.Client
 	pages, updates int
 }
 
-func (v *viewer) browse(ctx context.Context, s *server, number int) error {
-	if err := v.signIn(s); err != nil {
+func (v *viewer) browse(ctx context.Context, s *server.Server, number int) (err error) {
+	if v.client, err = s.SignIn(); err != nil {
 		return err
 	}
 	for turn := number; ctx.Err() == nil; turn++ {
-		runs, err := bodyOf(v.client.Get(s.url + "/runs"))
+		runs, err := server.Body(v.client.Get(s.URL + "/runs"))
 		if err != nil {
 			return err
 		}
@@ -41,28 +38,15 @@ func (v *viewer) browse(ctx context.Context, s *server, number int) error {
 				paths = append(paths, string(newest)+"?tab="+tab)
 			}
 		}
-		if err := v.look(ctx, s.url+paths[turn%len(paths)]); err != nil {
+		if err := v.look(ctx, s.URL+paths[turn%len(paths)]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (v *viewer) signIn(s *server) (err error) {
-	if v.client.Jar, err = cookiejar.New(nil); err != nil {
-		return err
-	}
-	page, err := bodyOf(v.client.Get(s.url + "/signin"))
-	token := csrfField.FindSubmatch(page)
-	if token == nil {
-		return fmt.Errorf("no sign-in form: %w", err)
-	}
-	_, err = bodyOf(v.client.PostForm(s.url+"/signin", url.Values{"name": {user}, "password": {password}, "_csrf": {string(token[1])}}))
-	return err
-}
-
 func (v *viewer) look(ctx context.Context, address string) error {
-	if _, err := bodyOf(v.client.Get(address)); err != nil {
+	if _, err := server.Body(v.client.Get(address)); err != nil {
 		return err
 	}
 	v.pages++
