@@ -72,7 +72,7 @@ func (c *courier) deliverAll(ctx context.Context, state model.BatchState, replac
 }
 
 func (c *courier) deliver(ctx context.Context, batch model.Batch, replace bool) error {
-	lasting, stop := withGrace(ctx)
+	lasting, stop := model.Linger(ctx, stopGrace)
 	defer stop()
 	for {
 		if err := c.keepQuiet(ctx); err != nil {
@@ -119,19 +119,6 @@ func (c *courier) keepQuiet(ctx context.Context) error {
 	case <-ctx.Done():
 	}
 	return context.Cause(ctx)
-}
-
-// withGrace gives a context that outlives ctx for a moment, unless the lease was lost.
-func withGrace(ctx context.Context) (context.Context, func()) {
-	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() {
-		if errors.Is(context.Cause(ctx), model.ErrLeaseLost) {
-			cancel()
-			return
-		}
-		time.AfterFunc(stopGrace, cancel)
-	})
-	return lasting, func() { forget(); cancel() }
 }
 
 func (c *courier) attempt(ctx context.Context, batch model.Batch, replace bool) error {

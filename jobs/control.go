@@ -98,7 +98,7 @@ func (s *Service) order(ctx context.Context, id int64, change func(tx *store.Sto
 
 // settled loads a run once it has no order left to obey, or after obeyTime.
 func (s *Service) settled(ctx context.Context, id int64) (*model.Run, error) {
-	for deadline := time.Now().Add(obeyTime); time.Now().Before(deadline); sleep(ctx, 25*time.Millisecond) {
+	for deadline := time.Now().Add(obeyTime); time.Now().Before(deadline); model.Sleep(ctx, 25*time.Millisecond) {
 		if run, err := s.Store.RunWithoutBatches(ctx, id); err != nil || run.Control == "" {
 			break
 		}

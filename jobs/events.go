@@ -65,7 +65,7 @@ func (s *Service) noteBatches(ctx context.Context, db *store.Store, runID int64,
 
 // watchBatches announces a run's batches while it goes on. Any that it misses are noted when the run ends.
 func (s *Service) watchBatches(ctx context.Context, runID int64) {
-	sleep(ctx, tick)
+	model.Sleep(ctx, tick)
 	run, err := s.Store.RunWithoutBatches(ctx, runID)
 	if err != nil {
 		return

@@ -120,7 +120,7 @@ func (s *Service) takeInterrupted(ctx context.Context, spider string, fits func(
 
 // sendLastNotices sends what is due before the process exits.
 func (s *Service) sendLastNotices(ctx context.Context, spider string) {
-	for deadline := s.now().Add(lingerTime); ctx.Err() == nil; sleep(ctx, tick/5) {
+	for deadline := s.now().Add(lingerTime); ctx.Err() == nil; model.Sleep(ctx, tick/5) {
 		var senders errgroup.Group
 		senders.SetLimit(sendersAtOnce)
 		if err := errors.Join(s.sendDue(ctx, &senders, spider), senders.Wait()); err != nil {

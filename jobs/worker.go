@@ -64,7 +64,7 @@ func (s *Service) repeat(ctx context.Context, task string, period time.Duration,
 
 // loop does a task now and after each period, until ctx ends. It logs a lasting fault once.
 func (s *Service) loop(ctx context.Context, task string, period time.Duration, do func(context.Context) error) {
-	for logged := ""; ctx.Err() == nil; sleep(ctx, period) {
+	for logged := ""; ctx.Err() == nil; model.Sleep(ctx, period) {
 		switch err := do(ctx); {
 		case err == nil || ctx.Err() != nil:
 			logged = ""
@@ -72,13 +72,6 @@ func (s *Service) loop(ctx context.Context, task string, period time.Duration, d
 			logged = err.Error()
 			s.log.Error("could not "+task, "error", err)
 		}
-	}
-}
-
-func sleep(ctx context.Context, period time.Duration) {
-	select {
-	case <-time.After(period):
-	case <-ctx.Done():
 	}
 }
 

@@ -19,6 +19,14 @@ func OneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
 
+// Clip cuts text at so many bytes, and marks the cut. The result never shares memory with the text.
+func Clip(text string, bytes int) string {
+	if len(text) > bytes {
+		return strings.ToValidUTF8(text[:bytes], "") + "…"
+	}
+	return strings.Clone(text)
+}
+
 var onlyStar = strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
 
 // MatchStars reports whether name fits a pattern in which * is any text without a slash.

@@ -3,9 +3,7 @@ package crawl
 import (
 	"context"
 	"fmt"
-	"regexp"
 
-	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/model"
 )
 
@@ -41,9 +39,6 @@ func (c *crawler) itemsLeft() int64 {
 func (c *crawler) addItems(items []model.Item) (err error) {
 	for _, item := range items {
 		c.scratch = item.Fields.AppendJSON(c.scratch[:0])
-		if len(c.reach.secrets) > 0 {
-			c.scratch = c.hideInURLs(c.scratch)
-		}
 		switch {
 		case len(c.scratch) > model.MaxItemSize:
 			err = fmt.Errorf("an item takes %d bytes, and the limit is %s", len(c.scratch), model.Size(model.MaxItemSize))
@@ -56,12 +51,4 @@ func (c *crawler) addItems(items []model.Item) (err error) {
 		}
 	}
 	return err
-}
-
-var urlInJSON = regexp.MustCompile(`https?://[^"\\\s/]+/[^"\\\s]*`)
-
-// hideInURLs keeps a key that a site repeats in its links out of the items. Other text stays
-// as it is, because a secret such as a user name may well be data too.
-func (c *crawler) hideInURLs(fields []byte) []byte {
-	return urlInJSON.ReplaceAllFunc(fields, func(url []byte) []byte { return []byte(fetch.HideInURL(c.reach.secrets, string(url))) })
 }

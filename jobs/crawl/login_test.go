@@ -100,3 +100,12 @@ func TestASecretThatASiteEchoesIsNeverStored(t *testing.T) {
 		t.Errorf("the secret is in %s", stored)
 	}
 }
+
+func TestAShortSecretIsHiddenInAnAddressThatAStageMakes(t *testing.T) {
+	const key = "k3y-012"
+	rig, s := crawltest.New(t, withSecret(key, "127.0.0.1")), newSite(t)
+	s.page("/api", "<h1>/next?key="+key+"</h1>")
+	run := rig.Run(s.spider("/api?key=%(secret.KEY)s", "pipeline: {items: [{use: script, process: absolute}]}",
+		`script: "def absolute(items, state): return [{'n': 'https://shop.example' + item.n} for item in items]"`))
+	wantItems(t, rig, run, `{"n":"https://shop.example/next?key=~secret.KEY~"}`)
+}

@@ -33,7 +33,8 @@ func (c *crawler) crawl(ctx context.Context) error {
 
 	workers := startWorkers(ctx, c.visitor, c.settings.Concurrency*handedOutPerSlot)
 	defer workers.stop()
-	lingering, stop := linger(ctx)
+	// A cancel leaves the state of scripts between two pages, and cuts short only a script that is stuck.
+	lingering, stop := model.Linger(ctx, checkpointEvery)
 	defer stop()
 	ticker := time.NewTicker(checkpointEvery)
 	defer ticker.Stop()
@@ -56,14 +57,6 @@ func (c *crawler) crawl(ctx context.Context) error {
 			return err
 		}
 	}
-}
-
-// linger gives a context that ends a moment after ctx. A cancel then leaves the state
-// of scripts between two pages, and cuts short only a script that is stuck.
-func linger(ctx context.Context) (context.Context, func()) {
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() { time.AfterFunc(checkpointEvery, cancel) })
-	return lingering, func() { forget(); cancel() }
 }
 
 // between runs a step that changes state. One that is cut short leaves the state

@@ -148,7 +148,7 @@ func TestLargePagesTakeTurnsInMemory(t *testing.T) {
 }
 
 func drip(w http.ResponseWriter, r *http.Request) {
-	for sleep(r.Context(), 10*time.Millisecond) == nil {
+	for ; r.Context().Err() == nil; model.Sleep(r.Context(), 10*time.Millisecond) {
 		_, _ = io.WriteString(w, "x")
 		w.(http.Flusher).Flush()
 	}

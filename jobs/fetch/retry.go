@@ -55,17 +55,8 @@ func (c *Client) retrying(ctx context.Context, o Options, try func() (*model.Res
 			return resp, err
 		}
 		Recycle(resp)
-		if err := sleep(ctx, wait); err != nil {
-			return nil, err
+		if model.Sleep(ctx, wait); ctx.Err() != nil {
+			return nil, context.Cause(ctx)
 		}
-	}
-}
-
-func sleep(ctx context.Context, length time.Duration) error {
-	select {
-	case <-time.After(length):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
 	}
 }

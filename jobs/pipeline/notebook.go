@@ -28,7 +28,7 @@ func (n *notebook) add(list *[]model.Fault, kind string, count int64, sample fun
 	fault.Count += count
 	if sample != nil && len(fault.Samples) < samplesOfKind && n.Samples < samplesInAll {
 		s := sample()
-		s = model.FaultSample{URL: clip(s.URL, longestURL), Value: clip(s.Value, longestText), Item: clip(s.Item, longestText)}
+		s = model.FaultSample{URL: model.Clip(s.URL, longestURL), Value: model.Clip(s.Value, longestText), Item: model.Clip(s.Item, longestText)}
 		fault.Samples = append(fault.Samples, s)
 		n.Samples++
 	}
@@ -36,7 +36,7 @@ func (n *notebook) add(list *[]model.Fault, kind string, count int64, sample fun
 
 func (n *notebook) find(list *[]model.Fault, kind string) *model.Fault {
 	if len(kind) > longestText {
-		kind = clip(kind, longestText)
+		kind = model.Clip(kind, longestText)
 	}
 	for i := range *list {
 		if (*list)[i].Kind == kind {
@@ -49,14 +49,6 @@ func (n *notebook) find(list *[]model.Fault, kind string) *model.Fault {
 	n.Kinds++
 	*list = append(*list, model.Fault{Kind: strings.Clone(kind)})
 	return &(*list)[len(*list)-1]
-}
-
-// clip copies the start of text, so that the report holds on to no page.
-func clip(text string, limit int) string {
-	if len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return strings.Clone(text)
 }
 
 func sampleOf(item model.Item, field string) model.FaultSample {

@@ -173,6 +173,10 @@ func (p *Pipeline) itemsFrom(ctx context.Context, first int, items []model.Item)
 		return nil, err
 	}
 	p.state.Tally.add(len(p.items), items, nil)
+	if slices.ContainsFunc(p.items, func(s *stage) bool { return s.Use == useScript }) {
+		// A script may have made an address of text in which a short secret was left.
+		items = hideSecrets(p.config.Targets.Secrets, items)
+	}
 	return items, nil
 }
 

@@ -182,7 +182,7 @@ func (t *tally) noteSelector(pageURL string, result *model.SelectorResult) {
 		if len(t.Selectors) >= mostSelectors {
 			return
 		}
-		selector = &selectorTally{SelectorReport: model.SelectorReport{Path: result.Path, Selector: result.Selector, URL: clip(pageURL, longestURL)}}
+		selector = &selectorTally{SelectorReport: model.SelectorReport{Path: result.Path, Selector: result.Selector, URL: model.Clip(pageURL, longestURL)}}
 		t.Selectors, t.bySelector[result.Path] = append(t.Selectors, selector), selector
 	}
 	switch {
@@ -192,7 +192,7 @@ func (t *tally) noteSelector(pageURL string, result *model.SelectorResult) {
 	default:
 		selector.Pages++
 		if selector.Hint == "" {
-			selector.Hint = clip(result.Hint, longestText)
+			selector.Hint = model.Clip(result.Hint, longestText)
 		}
 	}
 }
