@@ -125,3 +125,19 @@ func TestABadPrefixIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestABadAddressGetsAPageThatSaysWhy(t *testing.T) {
+	t.Parallel()
+	server := webtest.Start(t)
+	viewer := server.Client(model.RoleViewer)
+	for path, cause := range map[string]string{
+		"/runs/1?q=100%": "invalid URL escape", "/runs?spider=a;b": "semicolon", "/nothing": "no page at this address",
+	} {
+		page := viewer.Get(path)
+		wantText(t, page, "main", cause)
+		wantText(t, page, "nav", "Spiders")
+	}
+	if nav := server.Stranger().Get("/nothing").Text("nav"); nav != "" {
+		t.Errorf("a stranger sees the navigation %q", nav)
+	}
+}

@@ -31,7 +31,7 @@ func (s *Server) route() {
 // routeOutside adds what needs no session.
 func (s *Server) routeOutside() {
 	s.Echo.GET("/static/:version/*", asset)
-	s.Echo.Match([]string{http.MethodGet, http.MethodHead}, "/healthz", s.health)
+	s.Echo.GET("/healthz", s.health)
 	s.Echo.GET("/metrics", s.metrics(s.service.Metrics()))
 	s.Echo.Match([]string{http.MethodGet, http.MethodPost, http.MethodDelete}, "/hcf/*",
 		echo.WrapHandler(hcf.New(hcf.Config{Store: s.service.Store, Caller: s.Accounts.ByToken, Logger: s.Logger})))

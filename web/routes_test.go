@@ -35,7 +35,6 @@ var (
 var rules = map[string]rule{
 	"GET /static/:version/*": anyone,
 	"GET /healthz":           anyone,
-	"HEAD /healthz":          anyone,
 	"GET /signin":            anyone,
 	"POST /signin":           anyone,
 	"GET /setup":             anyone,

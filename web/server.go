@@ -68,9 +68,9 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case s.Prefix != "" && r.URL.Path == s.Prefix:
 		http.Redirect(w, r, s.Prefix+"/", http.StatusSeeOther)
 	case strings.HasPrefix(r.URL.Path, s.Prefix+"/"):
-		http.StripPrefix(s.Prefix, s.Echo).ServeHTTP(w, r)
+		http.StripPrefix(s.Prefix, s.Site).ServeHTTP(w, r)
 	default:
-		s.Echo.ServeHTTP(w, r)
+		s.Site.ServeHTTP(w, r)
 	}
 }
 

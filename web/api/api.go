@@ -124,6 +124,10 @@ func (a *api) admit(role model.Role) func(huma.Context, func(huma.Context)) {
 // PostgreSQL would not take as text.
 func decodeParams(c echo.Context) error {
 	address := c.Request().URL
+	// A pair that does not parse would be passed over, and a filter with it.
+	if _, err := url.ParseQuery(address.RawQuery); err != nil {
+		return model.Refuse(model.ErrBadInput, "the URL's query cannot be read: %v", err)
+	}
 	query, err := url.QueryUnescape(address.RawQuery)
 	if text := address.Path + query; err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return model.Refuse(model.ErrBadInput, "the URL is not percent-encoded UTF-8 text")

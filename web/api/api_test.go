@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,6 +35,7 @@ func TestEveryErrorIsAProblem(t *testing.T) {
 	r.call(422, "GET /runs/abc", "").has("errors.0.path", `"path.id"`)
 	r.call(422, "GET /runs?limit=-1", "")
 	r.call(422, "GET /runs?spider=%ff", "")
+	r.call(422, "GET /runs?spider=a;b", "").says("semicolon")
 	if got := r.call(422, "POST /users", `{"password": "never to be shown"}`); strings.Contains(got.Body, "never") {
 		t.Errorf("the password came back: %s", got.Body)
 	}
@@ -135,4 +137,27 @@ func TestTheReferenceShowsEveryOperation(t *testing.T) {
 	// Entries are all alike, and axe is slow on so many.
 	webtest.Eval[bool](browser, `document.querySelectorAll(".reference details:nth-of-type(n+4)").forEach(entry => entry.remove()) ?? true`)
 	browser.Check("api-reference")
+}
+
+func TestHEADGivesTheHeadersOfGET(t *testing.T) {
+	r := start(t)
+	r.crawl(r.shop(""))
+	r.hold()
+	r.call(201, "POST /spiders/shop/runs", "")
+	for _, path := range []string{"/spiders/shop", "/runs?limit=1", "/runs/1/items", "/batches/1/download", "/runs/1/export?format=xlsx", "/runs/9"} {
+		head, get := r.client.Send(http.MethodHead, "/api/v1"+path, "", ""), r.client.Get("/api/v1"+path)
+		for _, name := range []string{"Content-Type", "Content-Disposition", "ETag", "Link"} {
+			if head.Status != get.Status || head.Header.Get(name) != get.Header.Get(name) {
+				t.Errorf("HEAD %s gives %d with %s %q, and GET %d with %q", path, head.Status, name, head.Header.Get(name), get.Status, get.Header.Get(name))
+			}
+		}
+	}
+	// The next request uses the same connection, if the stream has let go of it.
+	if got := r.client.Send(http.MethodHead, "/api/v1/runs/2/events", "", ""); got.Header.Get("Content-Type") != "text/event-stream" {
+		t.Errorf("HEAD of the events gives %d with %v", got.Status, got.Header)
+	}
+	r.get("/me")
+	if got := r.Stranger().Send(http.MethodHead, "/api/v1/runs", "", ""); got.Status != http.StatusUnauthorized {
+		t.Errorf("HEAD without a token gives %d", got.Status)
+	}
 }

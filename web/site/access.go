@@ -70,7 +70,7 @@ func (s *Site) Require(role model.Role) echo.MiddlewareFunc {
 func Open(next echo.HandlerFunc) echo.HandlerFunc { return guardForm(maxOpenBody, next) }
 
 func signInPath(r *http.Request) string {
-	if r.Method != http.MethodGet || r.URL.Path == "/" {
+	if !reads(r) || r.URL.Path == "/" {
 		return "/signin"
 	}
 	return templates.WithQuery("/signin", "next", r.URL.RequestURI())
@@ -97,7 +97,7 @@ func Permit(caller access.Caller, role model.Role) error {
 	return nil
 }
 
-func reads(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+func reads(r *http.Request) bool { return r.Method == http.MethodGet }
 
 // csrfToken can be worked out only from the cookie, which other sites cannot read.
 func csrfToken(session string) string {
@@ -105,16 +105,16 @@ func csrfToken(session string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// guardForm limits and reads what is posted, and checks that it came from one of our pages.
+// guardForm reads the query and what is posted, and checks that a post came from one of our pages.
 func guardForm(limit int64, next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r := c.Request()
-		if reads(r) {
-			return next(c)
-		}
 		r.Body = http.MaxBytesReader(c.Response(), r.Body, limit)
 		if err := readForm(r); err != nil {
 			return err
+		}
+		if reads(r) {
+			return next(c)
 		}
 		sent := r.Header.Get("X-CSRF-Token")
 		if sent == "" {
@@ -133,7 +133,7 @@ func readForm(r *http.Request) error {
 		err = r.ParseMultipartForm(MaxBody)
 	}
 	if _, large := errors.AsType[*http.MaxBytesError](err); err != nil && !large {
-		return model.Refuse(model.ErrBadInput, "the form cannot be read: %v", err)
+		return model.Refuse(model.ErrBadInput, "the address or form cannot be read: %v", err)
 	}
 	return err
 }

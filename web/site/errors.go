@@ -62,6 +62,9 @@ func (s *Site) showError(err error, c echo.Context) {
 		return
 	}
 	status, message := Explain(err)
+	if errors.Is(err, echo.ErrNotFound) {
+		message = "there is no page at this address"
+	}
 	if status >= http.StatusInternalServerError || c.Response().Committed {
 		s.Logger.Error("request failed", "method", r.Method, "path", r.URL.Path, "error", err)
 	}
@@ -73,9 +76,17 @@ func (s *Site) showError(err error, c echo.Context) {
 	if r.Header.Get("Accept") == echo.MIMEApplicationJSON {
 		err = c.JSON(status, map[string]string{"error": message})
 	} else {
-		err = s.Render(c, status, templates.ErrorPage(http.StatusText(status), templates.Capital(message)))
+		err = s.errorPage(c, status, message)
 	}
 	if err != nil {
 		s.Logger.Debug("the error page was not sent", "error", err)
 	}
+}
+
+func (s *Site) errorPage(c echo.Context, status int, message string) error {
+	// An address without a route has not passed Require, and a signed-in user would lose the navigation.
+	if caller, err := s.Accounts.BySession(c.Request().Context(), Session(c)); err == nil {
+		c.Set(callerKey, caller)
+	}
+	return s.Render(c, status, templates.ErrorPage(http.StatusText(status), templates.Capital(message)))
 }

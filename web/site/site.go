@@ -106,8 +106,9 @@ func (q Query) Int(name string) int64 {
 
 // QueryOf reads a request's parameters, as text that either database takes. Those of the path win.
 func QueryOf(c echo.Context) Query {
-	// Require has already refused a form that cannot be read.
-	values, _ := c.FormParams()
+	// Require and Open have already refused a form that cannot be read.
+	_ = c.Request().ParseForm()
+	values := c.Request().Form
 	for _, name := range c.ParamNames() {
 		value := c.Param(name)
 		// Echo leaves parameters escaped when the path has an unusual escape.
