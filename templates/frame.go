@@ -3,11 +3,9 @@ package templates
 
 import (
 	"context"
-	"fmt"
 	"net/url"
 
 	"trawl.example/trawl/model"
-	"trawl.example/trawl/static"
 )
 
 // Frame is what every page knows about its request.
@@ -15,9 +13,11 @@ type Frame struct {
 	// Prefix is the path that the dashboard is served under, with no slash at its end.
 	Prefix  string
 	Version string
-	User    string
-	Role    model.Role
-	CSRF    string
+	// DemoHost is the name that spiders know the demo site by.
+	DemoHost string
+	User     string
+	Role     model.Role
+	CSRF     string
 	// Theme is light or dark, or else follows the system.
 	Theme string
 	Flash Flash
@@ -69,35 +69,4 @@ func Typed(ctx context.Context, name, usual string) string {
 		return typed.Get(name)
 	}
 	return usual
-}
-
-// Path joins segments into a path of the dashboard, escaping each: Path("runs", 7) is /runs/7.
-func Path(segments ...any) string {
-	path := ""
-	for _, segment := range segments {
-		path += "/" + url.PathEscape(fmt.Sprint(segment))
-	}
-	return path
-}
-
-// WithQuery adds names and values, in turn, to a path. Empty and zero values are left out.
-func WithQuery(path string, pairs ...any) string {
-	query := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		if value := pairs[i+1]; value != 0 && value != int64(0) && fmt.Sprint(value) != "" {
-			query.Add(fmt.Sprint(pairs[i]), fmt.Sprint(value))
-		}
-	}
-	if len(query) == 0 {
-		return path
-	}
-	return path + "?" + query.Encode()
-}
-
-// URL puts the prefix before a path of the dashboard. Every link and form goes through it.
-func URL(ctx context.Context, path string) string { return FrameOf(ctx).Prefix + path }
-
-// Asset is the URL of a file below static/.
-func Asset(ctx context.Context, name string) string {
-	return URL(ctx, "/static/"+static.Version()+"/"+name)
 }

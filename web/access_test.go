@@ -8,6 +8,7 @@ import (
 
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web"
 	"trawl.example/trawl/web/site"
 	"trawl.example/trawl/web/webtest"
@@ -38,9 +39,7 @@ func TestTheSetupLinkWorksOnce(t *testing.T) {
 	t.Parallel()
 	server := webtest.Start(t)
 	code, err := server.Service.Accounts.SetupCode(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	owner, late := server.Stranger(), server.Stranger()
 	wantText(t, owner.Get("/signin"), "h1", "no account yet")
 	wantStatus(t, owner.Get("/setup?code=wrong"), http.StatusForbidden)

@@ -94,7 +94,7 @@ func (s *Server) batchList(ctx context.Context, query site.Query) (site.View, er
 	})
 	var more bool
 	v.Batches, more = trim(batches, pageRows)
-	v.Paging = pager{path: pages.RunPath(run.ID) + "/batches", cursor: "before", kept: []string{"feed", "state"}}.links(query, more, last(v.Batches).ID)
+	v.Paging = pager{path: templates.RunPath(run.ID, "batches"), cursor: "before", kept: []string{"feed", "state"}}.links(query, more, last(v.Batches).ID)
 	return site.View{Component: v.Page(), Live: !run.Status.Ended()}, err
 }
 
@@ -120,10 +120,10 @@ func (s *Server) redeliver(ctx context.Context, query site.Query) (string, strin
 	if err != nil {
 		return "/runs", "", err
 	}
-	return pages.RunPath(batch.RunID), batch.Filename + " is delivered.", s.service.Redeliver(ctx, batch.ID)
+	return templates.RunPath(batch.RunID), batch.Filename + " is delivered.", s.service.Redeliver(ctx, batch.ID)
 }
 
 func (s *Server) redeliverAll(ctx context.Context, query site.Query) (string, string, error) {
 	sent, err := results.RedeliverAll(ctx, s.service, query.Int("id"), query.Get("feed"), model.BatchState(query.Get("state")))
-	return pages.RunPath(query.Int("id")), "Delivered " + templates.Count(sent, "batch") + ".", err
+	return templates.RunPath(query.Int("id")), "Delivered " + templates.Count(sent, "batch") + ".", err
 }

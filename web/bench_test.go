@@ -14,6 +14,7 @@ import (
 
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -62,7 +63,7 @@ func BenchmarkViewers(b *testing.B) {
 	admin, id := server.Client(model.RoleAdmin), crawlWithoutEnd(b, server)
 	pages := func() int64 {
 		run, err := server.Service.Store.RunWithoutBatches(b.Context(), id)
-		check(b, err)
+		testkit.Must(b, err)
 		return run.Pages
 	}
 	for _, viewers := range []int{0, 10, 0, 10} {
@@ -84,19 +85,12 @@ func BenchmarkViewers(b *testing.B) {
 	}
 }
 
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 func openStream(ctx context.Context, tb testing.TB, client *webtest.Client, url string) io.Reader {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	check(tb, err)
+	testkit.Must(tb, err)
 	request.Header.Set("Accept", "text/event-stream")
 	response, err := client.HTTP.Do(request)
-	check(tb, err)
+	testkit.Must(tb, err)
 	tb.Cleanup(func() { response.Body.Close() })
 	return response.Body
 }
@@ -129,16 +123,16 @@ func copyRuns(b *testing.B, server *webtest.Server) {
 	}
 	first, db := server.Run("shop-0"), server.Service.Store.Writer()
 	var columns string
-	check(b, db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('id', 'spider')`).Scan(&columns))
+	testkit.Must(b, db.QueryRow(`SELECT group_concat(name) FROM pragma_table_info('runs') WHERE name NOT IN ('id', 'spider')`).Scan(&columns))
 	_, err := db.Exec(`WITH RECURSIVE copies(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
 		INSERT INTO runs (spider, `+columns+`) SELECT 'shop-' || ((n % 2) * (n / 2 % ?)), `+columns+` FROM copies, runs WHERE id = ?`,
 		benchRuns, benchSpiders, first.ID)
-	check(b, err)
+	testkit.Must(b, err)
 	_, err = db.Exec(`INSERT INTO feed_stats (run_id, feed, accepted, rejected, errors, first_error, settled)
 		SELECT id, 'items', items, 0, 0, '', '{}' FROM runs WHERE id > ?`, first.ID)
-	check(b, err)
+	testkit.Must(b, err)
 	loss, err := server.Service.SpiderLoss(b.Context(), "shop-0")
-	if check(b, err); loss.Runs < benchRuns/2 {
+	if testkit.Must(b, err); loss.Runs < benchRuns/2 {
 		b.Fatalf("the busiest spider has only %d runs", loss.Runs)
 	}
 }
@@ -146,6 +140,6 @@ func copyRuns(b *testing.B, server *webtest.Server) {
 func crawlWithoutEnd(b *testing.B, server *webtest.Server) int64 {
 	server.Save(newShop(b, 1<<40).spider("endless", `feeds: [{format: jsonl, batch: {items: 10000}}]`))
 	run, err := server.Service.StartRun(b.Context(), jobs.Launch{Spider: "endless"})
-	check(b, err)
+	testkit.Must(b, err)
 	return run.ID
 }

@@ -16,6 +16,7 @@ import (
 
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web"
 	"trawl.example/trawl/web/webtest"
 )
@@ -24,9 +25,7 @@ func TestANewcomerDownloadsABatchWhileTheRunGoesOn(t *testing.T) {
 	server, shop := webtest.Start(t), newShop(t, 7)
 	server.Save(shop.spider("shop", inBatches))
 	code, err := server.Service.Accounts.SetupCode(t.Context())
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	b := server.Browser("")
 	b.Go("/setup?code=" + code)
 	b.Check("setup")
@@ -79,9 +78,7 @@ func TestBehindAProxyThatStripsThePrefixAndDropsConnections(t *testing.T) {
 	server, shop := webtest.Serve(t, web.Config{Service: jobstest.Start(t), Prefix: "tools/trawl/"}), newShop(t, 2)
 	server.Save(shop.spider("shop"))
 	backend, err := url.Parse(strings.TrimSuffix(server.URL, "/tools/trawl"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, err)
 	reverse := httputil.NewSingleHostReverseProxy(backend)
 	reverse.ModifyResponse = func(r *http.Response) error {
 		if r.Header.Get("Content-Type") == "text/event-stream" {

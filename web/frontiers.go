@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -11,18 +10,11 @@ import (
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
+	"trawl.example/trawl/web/results"
 	"trawl.example/trawl/web/site"
 )
 
-const (
-	slotRows = 200
-	// placeFormat writes a link's place in its queue as a paging cursor.
-	placeFormat = "%d.%d"
-)
-
-func slotPath(frontier, slot string) string {
-	return templates.Path("frontiers", frontier, "slots", slot)
-}
+const slotRows = 200
 
 func (s *Server) frontierList(ctx context.Context, _ site.Query) (site.View, error) {
 	frontiers, err := s.service.Store.Frontiers(ctx)
@@ -42,14 +34,10 @@ func (s *Server) slotPage(ctx context.Context, query site.Query) (view site.View
 	if v.Slot, err = s.service.Store.Slot(ctx, v.Frontier, query.Get("slot")); err != nil {
 		return view, err
 	}
-	var after model.LinkPlace
-	// Without a cursor the list begins at the start.
-	_, _ = fmt.Sscanf(query.Get("after"), placeFormat, &after.Priority, &after.Seq)
-	links, err := s.service.Store.Links(ctx, v.Frontier, v.Name, v.State, after, pageRows+1)
-	var more bool
-	v.Links, more = trim(links, pageRows)
-	end := last(v.Links)
-	v.Paging = pager{path: slotPath(v.Frontier, v.Name), cursor: "after", kept: []string{"state"}}.links(query, more, fmt.Sprintf(placeFormat, end.Priority, end.Seq))
+	links, next, err := results.Links(ctx, s.service.Store, results.LinkQuery{
+		Frontier: v.Frontier, Slot: v.Name, State: v.State, Cursor: query.Get("after"), Limit: pageRows,
+	})
+	v.Links, v.Paging = links, pager{path: templates.SlotPath(v.Frontier, v.Name), cursor: "after", kept: []string{"state"}}.links(query, next != "", next)
 	return site.View{Component: v.Page(), Live: true}, err
 }
 
@@ -68,12 +56,12 @@ func (s *Server) addLinks(ctx context.Context, query site.Query) (string, string
 	if known := int64(len(links)) - added; known > 0 {
 		message += " Skipped " + templates.Number(known) + " seen before."
 	}
-	return slotPath(name, slot), message, err
+	return templates.SlotPath(name, slot), message, err
 }
 
 func (s *Server) retryLinks(ctx context.Context, query site.Query) (string, string, error) {
 	queued, err := s.service.Store.RetryLinks(ctx, query.Get("frontier"), query.Get("slot"))
-	return slotPath(query.Get("frontier"), query.Get("slot")), "Queued " + templates.Count(queued, "link") + " again.", err
+	return templates.SlotPath(query.Get("frontier"), query.Get("slot")), "Queued " + templates.Count(queued, "link") + " again.", err
 }
 
 func (s *Server) clearSlot(ctx context.Context, query site.Query) (string, string, error) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -51,5 +52,21 @@ func TestAQueueIsPagedInItsOrder(t *testing.T) {
 	}
 	if got := strings.Join(listed, " "); got != strings.Join(urls, " ") {
 		t.Errorf("the queue lists %s", got)
+	}
+}
+
+func TestLinksWithMuchDataAreAllListed(t *testing.T) {
+	t.Parallel()
+	server := webtest.Start(t)
+	links := make([]model.Link, 12)
+	for i := range links {
+		links[i] = model.Link{Fingerprint: fmt.Sprint("https://shop.example/", i), QueueData: fmt.Appendf(nil, "%q", strings.Repeat("a", 1_000_000))}
+	}
+	_, err := server.Service.Store.AddLinks(t.Context(), "f", "0", links)
+	testkit.Must(t, err)
+	viewer := server.Client(model.RoleViewer)
+	wantText(t, viewer.Get(viewer.Get("/frontiers/f/slots/0").Find(`footer a:contains("Next")`).AttrOr("href", "/")), "tbody", "shop.example/11")
+	if viewer.Get("/api/v1/frontiers/f/slots/0/links").Header.Get("Link") == "" {
+		t.Error("the API's short page leads to no other")
 	}
 }

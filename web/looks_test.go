@@ -7,6 +7,7 @@ import (
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store/storetest"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -31,9 +32,7 @@ func furnish(t *testing.T, server *webtest.Server) {
 	server.Run("outlet")
 	server.Token(model.RoleViewer)
 	server.Client(model.RoleEditor).Post("/frontiers", "frontier", "products", "slot", "0", "urls", shop.URL+"/page/1\n"+shop.URL+"/page/2")
-	if err := server.Service.Vault.Set(t.Context(), model.Secret{Name: "SHOP_KEY", Value: "swordfish", Hosts: []string{"shop.example"}}); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, server.Service.Vault.Set(t.Context(), model.Secret{Name: "SHOP_KEY", Value: "swordfish", Hosts: []string{"shop.example"}}))
 }
 
 // everyPage names the pages of a furnished server.

@@ -10,6 +10,7 @@ import (
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/definition"
+	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
 	"trawl.example/trawl/web/results"
 	"trawl.example/trawl/web/site"
@@ -29,9 +30,9 @@ func (s *Server) startRun(ctx context.Context, query site.Query) (string, string
 	}
 	run, err := s.service.StartRun(ctx, launch)
 	if err != nil {
-		return pages.SpiderPath(top.Name), "", err
+		return templates.SpiderPath(top.Name), "", err
 	}
-	return pages.RunPath(run.ID), "", nil
+	return templates.RunPath(run.ID), "", nil
 }
 
 func (s *Server) spiderHistory(ctx context.Context, query site.Query) (site.View, error) {
@@ -63,13 +64,13 @@ func (s *Server) restoreSpider(ctx context.Context, query site.Query) (string, s
 	}
 	old, err := s.service.Store.SpiderVersion(ctx, spider.ID, query.Int("version"))
 	if err != nil {
-		return pages.SpiderPath(spider.Name) + "/history", "", err
+		return templates.SpiderPath(spider.Name, "history"), "", err
 	}
 	saved, err := s.service.SaveSpider(ctx, jobs.Edit{Source: []byte(old.Source), Name: spider.Name, Base: query.Int("base"), Author: query.Caller.Name})
 	if err != nil {
-		return pages.SpiderPath(spider.Name) + "/history", "", err
+		return templates.SpiderPath(spider.Name, "history"), "", err
 	}
-	return pages.SpiderPath(saved.Name) + "/history", fmt.Sprintf("Version %d is restored, as version %d.", old.Version, saved.Version), nil
+	return templates.SpiderPath(saved.Name, "history"), fmt.Sprintf("Version %d is restored, as version %d.", old.Version, saved.Version), nil
 }
 
 func (s *Server) duplicateSpider(ctx context.Context, query site.Query) (string, string, error) {
@@ -77,7 +78,7 @@ func (s *Server) duplicateSpider(ctx context.Context, query site.Query) (string,
 	if err != nil {
 		return "/spiders", "", err
 	}
-	return pages.SpiderPath(copied.Name), "This is a copy of " + query.Get("name") + ". Any schedules in it are switched off.", nil
+	return templates.SpiderPath(copied.Name), "This is a copy of " + query.Get("name") + ". Any schedules in it are switched off.", nil
 }
 
 func (s *Server) exportSpider(c echo.Context) error {

@@ -2,11 +2,9 @@ package web
 
 import (
 	"context"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/templates/pages"
 	"trawl.example/trawl/web/results"
@@ -23,18 +21,9 @@ func (s *Server) downloadMeetings(c echo.Context) error {
 	if !query.Has("spider") {
 		return s.Finish(c, model.Refuse(model.ErrBadInput, "choose at least one spider"), "/meetings", "")
 	}
-	var from time.Time
-	if query.Get("when") == "upcoming" {
-		from = time.Now()
-	}
-	events, err := pipeline.Meetings(c.Request().Context(), s.service.Store, query.Values["spider"], from)
+	file, err := results.Meetings(c.Request().Context(), s.service.Store, query.Values["spider"], query.Get("when") == "upcoming", query.Get("format"))
 	if err != nil {
 		return s.Finish(c, err, "/meetings", "")
 	}
-	if query.Get("format") == "ics" {
-		results.Attach(c.Response().Header(), "meetings.ics")
-		return pipeline.WriteCalendar(c.Response(), events)
-	}
-	results.Attach(c.Response().Header(), "meetings.jsonl")
-	return pipeline.WriteEvents(c.Response(), events)
+	return results.Send(c.Response(), file)
 }

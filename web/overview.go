@@ -8,6 +8,7 @@ import (
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 	"trawl.example/trawl/templates/pages"
+	"trawl.example/trawl/web/results"
 	"trawl.example/trawl/web/site"
 )
 
@@ -17,8 +18,6 @@ const (
 	overviewFirings = 5
 	overviewSpiders = 12
 )
-
-var activeStatuses = []model.Status{model.Running, model.Queued, model.Paused}
 
 func (s *Server) overview(ctx context.Context, _ site.Query) (site.View, error) {
 	var v pages.Overview
@@ -41,7 +40,7 @@ func (s *Server) overview(ctx context.Context, _ site.Query) (site.View, error) 
 // activeRuns lists up to limit runs that have not ended, those that are running first.
 func (s *Server) activeRuns(ctx context.Context, limit int) ([]model.Run, error) {
 	var active []model.Run
-	for _, status := range activeStatuses {
+	for _, status := range results.Active {
 		runs, err := s.service.Store.Runs(ctx, store.RunQuery{Statuses: []model.Status{status}, Limit: limit})
 		if err != nil {
 			return nil, err

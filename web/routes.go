@@ -49,6 +49,7 @@ func (s *Server) routeSpiders() {
 
 	s.Page("/spiders", asViewer, s.spiderList)
 	s.Page("/spiders/:name", asViewer, s.spiderPage)
+	s.Page("/spiders/:name/overview", asViewer, s.spiderPage)
 	s.Page("/spiders/:name/definition", asViewer, s.spiderDefinition)
 	s.Page("/spiders/:name/history", asViewer, s.spiderHistory)
 	s.GET("/spiders/:name/export", asViewer, s.exportSpider)

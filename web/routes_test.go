@@ -51,6 +51,7 @@ var rules = map[string]rule{
 
 	"GET /spiders":                          viewerPage,
 	"GET /spiders/:name":                    viewerPage,
+	"GET /spiders/:name/overview":           viewerPage,
 	"GET /spiders/:name/definition":         viewerPage,
 	"GET /spiders/:name/history":            viewerPage,
 	"GET /spiders/:name/export":             viewerPage,

@@ -6,19 +6,19 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
+	"trawl.example/trawl/web/results"
 	"trawl.example/trawl/web/site"
 )
 
 func (s *Server) runList(ctx context.Context, query site.Query) (site.View, error) {
-	v := pages.Runs{Spider: query.Get("spider"), Status: query.Get("status")}
-	choice := store.RunQuery{Spider: v.Spider, Before: query.Int("before"), Limit: pageRows + 1}
-	if v.Status == "active" {
-		choice.Statuses = activeStatuses
-	} else if v.Status != "" {
-		choice.Statuses = []model.Status{model.Status(v.Status)}
+	v := pages.Runs{Spider: query.Get("spider"), Status: query.Get("status"), Statuses: results.StatusWords()}
+	statuses, err := results.ParseStatuses(v.Status)
+	if err != nil {
+		return site.View{}, err
 	}
-	runs, err := s.service.Store.Runs(ctx, choice)
+	runs, err := s.service.Store.Runs(ctx, store.RunQuery{Spider: v.Spider, Statuses: statuses, Before: query.Int("before"), Limit: pageRows + 1})
 	if err != nil {
 		return site.View{}, err
 	}
@@ -34,15 +34,15 @@ func order(do func(ctx context.Context, id int64) (*model.Run, error), message s
 	return func(ctx context.Context, query site.Query) (string, string, error) {
 		run, err := do(ctx, query.Int("id"))
 		if err != nil {
-			return pages.RunPath(query.Int("id")), "", err
+			return templates.RunPath(query.Int("id")), "", err
 		}
-		return pages.RunPath(run.ID), message, nil
+		return templates.RunPath(run.ID), message, nil
 	}
 }
 
 func (s *Server) deleteRun(ctx context.Context, query site.Query) (string, string, error) {
 	if err := s.service.DeleteRun(ctx, query.Int("id")); err != nil {
-		return pages.RunPath(query.Int("id")), "", err
+		return templates.RunPath(query.Int("id")), "", err
 	}
 	return "/runs", fmt.Sprintf("Run %d is deleted.", query.Int("id")), nil
 }

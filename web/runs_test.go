@@ -14,6 +14,7 @@ import (
 
 	"trawl.example/trawl/jobs/jobstest"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -102,9 +103,7 @@ func TestTheTabsSayWhatRetentionHasRemoved(t *testing.T) {
 	server.Save(shop.spider("shop", ""))
 	run := server.Run("shop")
 	for _, part := range []model.RunPart{model.PartItems, model.PartLogs} {
-		if err := server.Service.Store.Expire(t.Context(), run.ID, part); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Must(t, server.Service.Store.Expire(t.Context(), run.ID, part))
 	}
 	for query, things := range map[string]string{"": "items", "from=25": "items", "tab=changes": "changes", "tab=log": "log lines", "tab=requests": "requests"} {
 		wantText(t, viewer.Get("/runs/1?"+query), "#panel", "The "+things+" are no longer kept")

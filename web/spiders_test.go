@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 	"trawl.example/trawl/web/webtest"
 )
 
@@ -64,13 +65,11 @@ func TestListsArePagedAndFiltered(t *testing.T) {
 	for i := range 60 {
 		server.Save(shop.spider(fmt.Sprintf("shop_%02d", i)))
 		run := &model.Run{Spider: fmt.Sprint("shop_0", i%6/5), Origin: model.FromCommandLine}
-		if err := server.Service.Store.CreateRun(t.Context(), run); err != nil {
-			t.Fatal(err)
-		}
+		testkit.Must(t, server.Service.Store.CreateRun(t.Context(), run))
 	}
 	for path, want := range map[string]int{
 		"/spiders": 60, "/spiders?q=P_1": 10, "/spiders?q=%25": 0,
-		"/runs": 60, "/runs?spider=shop_01": 10, "/runs?status=active": 60, "/runs?status=failed": 0,
+		"/runs": 60, "/runs?spider=shop_01": 10, "/runs?status=active": 60, "/runs?status=failed": 0, "/runs?status=failed,queued": 60,
 	} {
 		rows := map[string]bool{}
 		for next := path; next != ""; {
@@ -99,4 +98,16 @@ func TestTheLatestGoodDataOutlastsABadRun(t *testing.T) {
 	server.Run("shop")
 	wantItems(t, viewer.Get(latest).Body, 1, 30)
 	wantText(t, viewer.Get("/"), `section:contains("Needs attention") li`, "Partial")
+}
+
+func TestASpiderMayHaveTheNameOfAnEditorsPage(t *testing.T) {
+	t.Parallel()
+	server, shop := webtest.Start(t), newShop(t, 1)
+	viewer := server.Client(model.RoleViewer)
+	for _, name := range []string{"new", "import"} {
+		server.Save(shop.spider(name))
+		page := viewer.Get(viewer.Get("/spiders?q="+name).Find("tbody .title").AttrOr("href", "/"))
+		wantText(t, page, "h1", name)
+		wantText(t, viewer.Get(page.Find(`.tabs a:contains("History")`).AttrOr("href", "/")), "h2", "version 1")
+	}
 }

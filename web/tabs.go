@@ -7,6 +7,7 @@ import (
 
 	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/templates"
 	"trawl.example/trawl/templates/pages"
 	"trawl.example/trawl/web/results"
 	"trawl.example/trawl/web/site"
@@ -18,7 +19,7 @@ const (
 )
 
 func tabPager(run *model.Run, cursor string, kept ...string) pager {
-	return pager{path: pages.RunPath(run.ID), cursor: cursor, kept: append(kept, "tab"), anchor: "#details"}
+	return pager{path: templates.RunPath(run.ID), cursor: cursor, kept: append(kept, "tab"), anchor: "#details"}
 }
 
 func (s *Server) itemsPanel(ctx context.Context, run *model.Run, query site.Query) (templ.Component, error) {

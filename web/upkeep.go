@@ -44,8 +44,7 @@ func (s *Server) setRetention(ctx context.Context, query site.Query) (string, st
 }
 
 func (s *Server) backup(c echo.Context) error {
-	results.Attach(c.Response().Header(), time.Now().UTC().Format("trawl-2006-01-02-1504.tar.gz"))
-	return s.service.Backup(c.Request().Context(), c.Response())
+	return results.Send(c.Response(), results.Backup(c.Request().Context(), s.service))
 }
 
 func (s *Server) workersPage(ctx context.Context, _ site.Query) (site.View, error) {

@@ -44,7 +44,7 @@ func (o Opening) title() string {
 func (o Opening) crumbs() []ui.Link {
 	links := []ui.Link{{Label: "Spiders", Path: "/spiders"}}
 	if o.Name != "" {
-		links = append(links, ui.Link{Label: o.Name, Path: ui.Path("spiders", o.Name)})
+		links = append(links, ui.Link{Label: o.Name, Path: ui.SpiderPath(o.Name)})
 	}
 	return links
 }

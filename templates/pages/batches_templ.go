@@ -81,7 +81,7 @@ func (v Batches) Page() templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.LinkButton(ui.WithQuery(RunPath(v.Run.ID, "batches.zip"), "feed", v.Feed), ui.Button{Label: "All as a zip", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.LinkButton(ui.WithQuery(ui.RunPath(v.Run.ID, "batches.zip"), "feed", v.Feed), ui.Button{Label: "All as a zip", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -181,7 +181,7 @@ func (v Batches) choice(state model.BatchState, label string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = choice(ui.WithQuery(RunPath(v.Run.ID, "batches"), "feed", v.Feed, "state", state), label, state == v.State).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = choice(ui.WithQuery(ui.RunPath(v.Run.ID, "batches"), "feed", v.Feed, "state", state), label, state == v.State).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -72,7 +72,7 @@ func (v History) Page() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if v.Chosen.Version != v.Version && ui.Can(ctx, model.RoleEditor) {
-				templ_7745c5c3_Err = ui.Action(ui.WithQuery(SpiderPath(v.Name, "restore"), "version", v.Chosen.Version, "base", v.Version),
+				templ_7745c5c3_Err = ui.Action(ui.WithQuery(ui.SpiderPath(v.Name, "restore"), "version", v.Chosen.Version, "base", v.Version),
 					ui.Button{Label: "Restore this version", Icon: "history", Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -120,9 +120,9 @@ func (v History) Page() templ.Component {
 							return templ_7745c5c3_Err
 						}
 						var templ_7745c5c3_Var5 string
-						templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.WithQuery(SpiderPath(v.Name, "history"), "version", version.Version))).ResolveURL(ctx)
+						templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.WithQuery(ui.SpiderPath(v.Name, "history"), "version", version.Version))).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/history.templ`, Line: 36, Col: 121}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/history.templ`, Line: 36, Col: 124}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 						if templ_7745c5c3_Err != nil {

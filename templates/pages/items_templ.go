@@ -41,9 +41,9 @@ func tabForm(id int64, tab string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, RunPath(id)) + "#details").ResolveURL(ctx)
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.RunPath(id)) + "#details").ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/items.templ`, Line: 13, Col: 69}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/items.templ`, Line: 13, Col: 72}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -531,9 +531,9 @@ func (t ItemTable) table() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var20 string
-			templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, RunPath(t.RunID, "items", t.Records[i].Index+1))).ResolveURL(ctx)
+			templ_7745c5c3_Var20, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.RunPath(t.RunID, "items", t.Records[i].Index+1))).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/items.templ`, Line: 117, Col: 92}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/items.templ`, Line: 117, Col: 95}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var20)
 			if templ_7745c5c3_Err != nil {
@@ -546,7 +546,7 @@ func (t ItemTable) table() templ.Component {
 			var templ_7745c5c3_Var21 string
 			templ_7745c5c3_Var21, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Number(t.Records[i].Index + 1))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/items.templ`, Line: 117, Col: 129}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/items.templ`, Line: 117, Col: 132}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var21))
 			if templ_7745c5c3_Err != nil {
@@ -730,7 +730,7 @@ func cells(row model.Object, columns []string) templ.Component {
 
 // runCrumbs lead back to a run: to one of its tabs, or else to its top.
 func runCrumbs(run *model.Run, tab string) []ui.Link {
-	path := RunPath(run.ID)
+	path := ui.RunPath(run.ID)
 	if tab != "" {
 		path = tabPath(run.ID, tab)
 	}
@@ -781,7 +781,7 @@ func Item(run *model.Run, record model.Record) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if record.Index > 0 {
-					templ_7745c5c3_Err = ui.LinkButton(RunPath(run.ID, "items", record.Index), ui.Button{Label: "Previous", Icon: "left"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton(ui.RunPath(run.ID, "items", record.Index), ui.Button{Label: "Previous", Icon: "left"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -791,7 +791,7 @@ func Item(run *model.Run, record model.Record) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if record.Index+1 < run.Items {
-					templ_7745c5c3_Err = ui.LinkButton(RunPath(run.ID, "items", record.Index+2), ui.Button{Label: "Next", Icon: "right"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton(ui.RunPath(run.ID, "items", record.Index+2), ui.Button{Label: "Next", Icon: "right"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -870,7 +870,7 @@ func Item(run *model.Run, record model.Record) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.LinkButton(RunPath(run.ID, "files", path), ui.Button{Label: "Download the file", Icon: "download", Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton(ui.RunPath(run.ID, "files", path), ui.Button{Label: "Download the file", Icon: "download", Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -84,7 +84,7 @@ func (v Requests) Panel() templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if v.Run.Status.Ended() && v.Run.Kind != model.KindTest && ui.Can(ctx, model.RoleEditor) {
-				templ_7745c5c3_Err = ui.Action(RunPath(v.Run.ID, "retry"), ui.Button{Label: "Retry the failed pages", Icon: "refresh"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Action(ui.RunPath(v.Run.ID, "retry"), ui.Button{Label: "Retry the failed pages", Icon: "refresh"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -97,7 +97,7 @@ func (v Slot) Page() templ.Component {
 }
 
 func (v Slot) tab(state model.LinkState, count int64) ui.Link {
-	return ui.Link{Label: ui.Capital(state), Path: ui.WithQuery(slotPath(v.Frontier, v.Name), "state", state), Badge: ui.Number(count)}
+	return ui.Link{Label: ui.Capital(state), Path: ui.WithQuery(ui.SlotPath(v.Frontier, v.Name), "state", state), Badge: ui.Number(count)}
 }
 
 func (v Slot) table() templ.Component {
@@ -221,7 +221,7 @@ func (v Slot) actions() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		path := slotPath(v.Frontier, v.Name)
+		path := ui.SlotPath(v.Frontier, v.Name)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<footer class=\"row end\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

@@ -219,7 +219,7 @@ func (v Spider) runs() templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if ui.Can(ctx, model.RoleEditor) {
-					templ_7745c5c3_Err = ui.Action(SpiderPath(v.Name, "run")+"?mode=test", ui.Button{Label: "Test run", Icon: "flask"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Action(ui.SpiderPath(v.Name, "run")+"?mode=test", ui.Button{Label: "Test run", Icon: "flask"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -474,7 +474,7 @@ func (v Spider) feeds() templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if v.GoodRuns[feed.Name] != 0 {
-					templ_7745c5c3_Err = ui.LinkButton(SpiderPath(v.Name, "feeds", feed.Name, "latest"), ui.Button{Label: "Latest data", Icon: "download", Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.LinkButton(ui.SpiderPath(v.Name, "feeds", feed.Name, "latest"), ui.Button{Label: "Latest data", Icon: "download", Class: "small"}).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -525,9 +525,9 @@ func (v Spider) feeds() templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var23 string
-					templ_7745c5c3_Var23, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, RunPath(run))).ResolveURL(ctx)
+					templ_7745c5c3_Var23, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.URL(ctx, ui.RunPath(run))).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/spider.templ`, Line: 117, Col: 57}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/spider.templ`, Line: 117, Col: 60}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var23)
 					if templ_7745c5c3_Err != nil {
@@ -540,7 +540,7 @@ func (v Spider) feeds() templ.Component {
 					var templ_7745c5c3_Var24 string
 					templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(run)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/spider.templ`, Line: 117, Col: 69}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/pages/spider.templ`, Line: 117, Col: 72}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 					if templ_7745c5c3_Err != nil {
@@ -555,7 +555,7 @@ func (v Spider) feeds() templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Copy(ui.URL(ctx, "/api/v1"+SpiderPath(v.Name, "feeds", feed.Name, "latest")), true).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Copy(ui.URL(ctx, "/api/v1"+ui.SpiderPath(v.Name, "feeds", feed.Name, "latest")), true).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -80,9 +80,9 @@ func (v SpiderTop) frame(tab string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = ui.Tabs("Spider", tab,
-				ui.Link{Label: "Overview", Path: SpiderPath(v.Name)},
-				ui.Link{Label: "Definition", Path: SpiderPath(v.Name, "definition")},
-				ui.Link{Label: "History", Path: SpiderPath(v.Name, "history"), Badge: ui.Number(v.Version)}).Render(ctx, templ_7745c5c3_Buffer)
+				ui.Link{Label: "Overview", Path: ui.SpiderPath(v.Name)},
+				ui.Link{Label: "Definition", Path: ui.SpiderPath(v.Name, "definition")},
+				ui.Link{Label: "History", Path: ui.SpiderPath(v.Name, "history"), Badge: ui.Number(v.Version)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -117,7 +117,7 @@ func (v SpiderTop) export() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = ui.LinkButton(SpiderPath(v.Name, "export"), ui.Button{Label: "Export the definition", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.LinkButton(ui.SpiderPath(v.Name, "export"), ui.Button{Label: "Export the definition", Icon: "download"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -142,7 +142,7 @@ func (v SpiderTop) actions() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		run := SpiderPath(v.Name, "run")
+		run := ui.SpiderPath(v.Name, "run")
 		if len(v.Definition.Params) > 0 {
 			templ_7745c5c3_Err = ui.Opener("run", ui.Button{Label: "Run…", Icon: "play", Class: "primary"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
@@ -158,7 +158,7 @@ func (v SpiderTop) actions() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = ui.LinkButton(SpiderPath(v.Name, "edit"), ui.Button{Label: "Edit", Icon: "edit"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.LinkButton(ui.SpiderPath(v.Name, "edit"), ui.Button{Label: "Edit", Icon: "edit"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -188,7 +188,7 @@ func (v SpiderTop) actions() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Action(SpiderPath(v.Name, "duplicate"), ui.Button{Label: "Duplicate", Icon: "copy"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Action(ui.SpiderPath(v.Name, "duplicate"), ui.Button{Label: "Duplicate", Icon: "copy"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -200,7 +200,7 @@ func (v SpiderTop) actions() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.LinkButton(SpiderPath(v.Name, "delete"), ui.Button{Label: "Delete…", Icon: "trash", Class: "danger"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.LinkButton(ui.SpiderPath(v.Name, "delete"), ui.Button{Label: "Delete…", Icon: "trash", Class: "danger"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -347,7 +347,7 @@ func (v SpiderTop) runDialog() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Form(SpiderPath(v.Name, "run"), "stack").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Form(ui.SpiderPath(v.Name, "run"), "stack").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -464,7 +464,7 @@ func DeleteSpider(name string, loss model.Loss) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Heading("Delete "+name+"?", "", ui.Link{Label: "Spiders", Path: "/spiders"}, ui.Link{Label: name, Path: SpiderPath(name)}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading("Delete "+name+"?", "", ui.Link{Label: "Spiders", Path: "/spiders"}, ui.Link{Label: name, Path: ui.SpiderPath(name)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -614,7 +614,7 @@ func DeleteSpider(name string, loss model.Loss) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.LinkButton(SpiderPath(name), ui.Button{Label: "Keep it", Class: "quiet"}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.LinkButton(ui.SpiderPath(name), ui.Button{Label: "Keep it", Class: "quiet"}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -628,7 +628,7 @@ func DeleteSpider(name string, loss model.Loss) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Form(SpiderPath(name, "delete"), "card padded stack narrow").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Form(ui.SpiderPath(name, "delete"), "card padded stack narrow").Render(templ.WithChildren(ctx, templ_7745c5c3_Var19), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -21,12 +21,6 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:cellLength], "") + "…"
 }
 
-// RunPath is the path of a run's page, or of one under it.
-func RunPath(id int64, rest ...any) string { return ui.Path("runs", id) + ui.Path(rest...) }
-
-// SpiderPath is the path of a spider's page, or of one under it.
-func SpiderPath(name string, rest ...any) string { return ui.Path("spiders", name) + ui.Path(rest...) }
-
 // sentence says where a run stands, and why.
 func sentence(run *model.Run) string {
 	switch {

@@ -11,6 +11,7 @@ import (
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/definition"
+	"trawl.example/trawl/web/results"
 	"trawl.example/trawl/web/site"
 )
 
@@ -40,11 +41,18 @@ func newDocument(s *site.Site) *huma.OpenAPI {
 // choices holds the values of the model's types that are sets of names.
 var choices = map[string]map[string][]any{
 	"Run": {
-		"status": {model.Queued, model.Running, model.Paused, model.Succeeded, model.Partial, model.Failed, model.Cancelled},
+		"status": enum(results.Statuses),
 		"kind":   {model.KindCrawl, model.KindTest, model.KindRetry, model.KindFollowUp},
 		"origin": {model.FromCommandLine, model.FromUser, model.FromSchedule, model.FromRun},
 	},
 	"Batch": {"state": {model.BatchOpen, model.BatchHeld, model.BatchDelivering, model.BatchDelivered, model.BatchFailed}},
+}
+
+func enum[Name ~string](names []Name) (values []any) {
+	for _, name := range names {
+		values = append(values, name)
+	}
+	return values
 }
 
 // settleSchemas adds what huma cannot tell from the types.

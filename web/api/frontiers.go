@@ -2,15 +2,12 @@ package api
 
 import (
 	"context"
-	"fmt"
 
 	"trawl.example/trawl/jobs/frontier"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/definition"
+	"trawl.example/trawl/web/results"
 )
-
-// placeFormat writes a link's place in its queue as a cursor.
-const placeFormat = "%d.%d"
 
 // OfSlot is the part of a request that names a frontier's slot.
 type OfSlot struct {
@@ -65,13 +62,8 @@ func (a *api) listLinks(ctx context.Context, in *struct {
 	Paging[string]
 },
 ) (page[link], error) {
-	var after model.LinkPlace
-	if _, err := fmt.Sscanf(in.Cursor, placeFormat, &after.Priority, &after.Seq); err != nil && in.Cursor != "" {
-		return page[link]{}, model.Refuse(model.ErrBadInput, "the cursor %q is not from a Link header of this list", in.Cursor)
-	}
-	links, err := a.store.Links(ctx, in.Frontier, in.Slot, in.State, after, in.size()+1)
-	found := cut(links, in.size(), func(last model.StoredLink) string { return fmt.Sprintf(placeFormat, last.Priority, last.Seq) })
-	return mapped(found, func(l model.StoredLink) link { return link{l.Link, l.Attempts, l.Error} }), err
+	links, next, err := results.Links(ctx, a.store, results.LinkQuery{Frontier: in.Frontier, Slot: in.Slot, State: in.State, Cursor: in.Cursor, Limit: in.size()})
+	return mapped(page[model.StoredLink]{links, next}, func(l model.StoredLink) link { return link{l.Link, l.Attempts, l.Error} }), err
 }
 
 func (a *api) addLinks(ctx context.Context, in *struct {

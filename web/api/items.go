@@ -12,8 +12,6 @@ import (
 	"trawl.example/trawl/web/results"
 )
 
-const linesType = "application/x-ndjson"
-
 // Search is the part of a request that picks items of a run.
 type Search struct {
 	OfRun
@@ -42,7 +40,7 @@ func (a *api) streamItems(ctx context.Context, in *struct {
 	if err != nil {
 		return err
 	}
-	w.Header().Set("Content-Type", linesType)
+	w.Header().Set("Content-Type", results.LinesType)
 	out, next, sent := bufio.NewWriterSize(w, 64<<10), in.From, int64(0)
 	for record, err := range results.Candidates(ctx, a.store, run.ID, in.filter(), in.From) {
 		if err != nil {

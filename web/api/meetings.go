@@ -2,11 +2,8 @@ package api
 
 import (
 	"context"
-	"io"
-	"time"
 
 	"trawl.example/trawl/exporter"
-	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/web/results"
 )
 
@@ -21,17 +18,5 @@ func (a *api) meetings(ctx context.Context, in *struct {
 			return file, err
 		}
 	}
-	var from time.Time
-	if in.Upcoming {
-		from = time.Now()
-	}
-	events, err := pipeline.Meetings(ctx, a.store, in.Spiders, from)
-	contentType, write := linesType, pipeline.WriteEvents
-	if in.Format == "ics" {
-		contentType, write = "text/calendar; charset=utf-8", pipeline.WriteCalendar
-	}
-	return exporter.Download{
-		Filename: "meetings." + in.Format, ContentType: contentType, Bytes: -1,
-		Write: func(w io.Writer) error { return write(w, events) },
-	}, err
+	return results.Meetings(ctx, a.store, in.Spiders, in.Upcoming, in.Format)
 }

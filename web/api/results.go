@@ -21,7 +21,7 @@ func (a *api) routeResults() {
 	stream(s, operation{
 		route: "GET /runs/{id}/items", role: viewer, summary: "Stream a run's items",
 		notes: "JSON Lines: each line is an item's fields and nothing else. An error midway breaks the connection.",
-		gives: anObject(linesType),
+		gives: anObject(results.LinesType),
 	}, a.streamItems)
 	list(s, operation{route: "GET /runs/{id}/items/search", role: viewer, summary: "Search a run's items", notes: inSteps}, a.searchItems)
 	answer(s, operation{route: "GET /runs/{id}/items/{index}", role: viewer, summary: "Get one item, with its type and page"}, a.getItem)

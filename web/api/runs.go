@@ -3,12 +3,12 @@ package api
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/web/results"
 )
 
 // OfRun is the part of a request that names a run.
@@ -86,27 +86,10 @@ func (a *api) listRuns(ctx context.Context, in *struct {
 	Paging[int64]
 },
 ) (page[model.Run], error) {
-	statuses, err := parseStatuses(strings.Join(in.Status, ","))
+	statuses, err := results.ParseStatuses(strings.Join(in.Status, ","))
 	if err != nil {
 		return page[model.Run]{}, err
 	}
 	runs, err := a.store.Runs(ctx, store.RunQuery{Spider: in.Spider, Statuses: statuses, Before: in.Cursor, Limit: in.size() + 1, Full: true})
 	return cut(runs, in.size(), func(last model.Run) int64 { return last.ID }), err
-}
-
-var statusNames = []string{"queued", "running", "paused", "succeeded", "partial", "failed", "cancelled"}
-
-// parseStatuses refuses a status that does not exist, for which an empty list would mislead.
-func parseStatuses(text string) (statuses []model.Status, err error) {
-	for _, name := range strings.Fields(strings.ToLower(strings.ReplaceAll(text, ",", " "))) {
-		switch {
-		case name == "active":
-			statuses = append(statuses, model.Queued, model.Running, model.Paused)
-		case slices.Contains(statusNames, name):
-			statuses = append(statuses, model.Status(name))
-		default:
-			return nil, model.Refuse(model.ErrBadInput, "%q is not a status; %s", name, model.Suggest(name, statusNames))
-		}
-	}
-	return statuses, nil
 }

@@ -2,11 +2,10 @@ package api
 
 import (
 	"context"
-	"io"
-	"time"
 
 	"trawl.example/trawl/exporter"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/web/results"
 )
 
 func (a *api) routeUpkeep() {
@@ -69,8 +68,5 @@ func (a *api) signingKey(ctx context.Context, _ *struct{}) (signingKey, error) {
 }
 
 func (a *api) backup(ctx context.Context, _ *struct{}) (exporter.Download, error) {
-	return exporter.Download{
-		Filename: time.Now().UTC().Format("trawl-2006-01-02-1504.tar.gz"), ContentType: "application/gzip", Bytes: -1,
-		Write: func(w io.Writer) error { return a.service.Backup(ctx, w) },
-	}, nil
+	return results.Backup(ctx, a.service), nil
 }

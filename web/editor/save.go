@@ -20,7 +20,7 @@ func (d *draft) save(ctx context.Context) (answer, error) {
 	} else if err != nil {
 		return answer{}, briefly(err)
 	}
-	saved := answer{Saved: ui.Path("spiders", spider.Name)}
+	saved := answer{Saved: ui.SpiderPath(spider.Name)}
 	if d.Get("run") == "" {
 		d.Flash(d.c, ui.Good, "The spider is saved.")
 		return saved, nil
@@ -31,7 +31,7 @@ func (d *draft) save(ctx context.Context) (answer, error) {
 		d.Flash(d.c, ui.Bad, "The spider is saved, but it could not start: "+cause)
 		return saved, nil
 	}
-	return answer{Saved: ui.Path("runs", run.ID)}, nil
+	return answer{Saved: ui.RunPath(run.ID)}, nil
 }
 
 // conflict lets the user choose, if the save was refused because the spider changed under them.

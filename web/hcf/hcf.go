@@ -11,6 +11,7 @@ import (
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/access"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/web/site"
 )
 
 // Config is what the handler needs.
@@ -71,9 +72,7 @@ func (s server) admit(r *http.Request, role model.Role) error {
 	if err := new(http.CrossOriginProtection).Check(r); err != nil {
 		return model.Refuse(model.ErrForbidden, "%v", err)
 	}
-	if !caller.Role.Allows(role) {
-		return model.Refuse(model.ErrForbidden, "this needs a token with the role %s", role)
-	}
+	err = site.Permit(caller, role)
 	for _, part := range []string{"frontier", "slot"} {
 		if name := r.PathValue(part); name != "" && err == nil {
 			err = model.CheckFrontierName(name)

@@ -10,15 +10,15 @@ import (
 	"strings"
 
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/web/site"
 )
 
 const (
-	maxBody = 32 << 20
 	// A large write is made in steps, so that runs get their turn at the database.
 	linksAtOnce, batchesAtOnce = 10_000, 100
 )
 
-var errTooLarge = model.Refuse(nil, "the body takes more than %s; send it in parts", model.Size(maxBody))
+var errTooLarge = model.Refuse(nil, "the body takes more than %s; send it in parts", model.Size(site.MaxBody))
 
 func (s server) add(out *reply, r *http.Request) error {
 	links, err := readLines(r, `{"fp": "URL", "p": 0}`, (*model.Link).Check)
@@ -83,12 +83,12 @@ func readBody(r *http.Request) (body []byte, err error) {
 		source, err = gzip.NewReader(r.Body)
 	}
 	if err == nil {
-		body, err = io.ReadAll(io.LimitReader(source, maxBody+1))
+		body, err = io.ReadAll(io.LimitReader(source, site.MaxBody+1))
 	}
 	if err != nil {
 		return nil, model.Refuse(model.ErrBadInput, "the body could not be read: %v", err)
 	}
-	if len(body) > maxBody {
+	if len(body) > site.MaxBody {
 		return nil, errTooLarge
 	}
 	return body, nil

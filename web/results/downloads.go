@@ -2,15 +2,20 @@ package results
 
 import (
 	"context"
+	"io"
 	"mime"
 	"net/http"
 	"strconv"
+	"time"
 
 	"trawl.example/trawl/exporter"
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
+
+// LinesType is the media type of JSON Lines.
+const LinesType = "application/x-ndjson"
 
 // Feeds is a run's feeds, ready to read from.
 type Feeds struct {
@@ -55,6 +60,14 @@ func Latest(ctx context.Context, service *jobs.Service, spider, feed, extension 
 		return plan.Export(ctx, config, feed, extension)
 	}
 	return plan.Whole(ctx, config, feed)
+}
+
+// Backup gives the file that trawl restore reads.
+func Backup(ctx context.Context, service *jobs.Service) exporter.Download {
+	return exporter.Download{
+		Filename: time.Now().UTC().Format("trawl-2006-01-02-1504.tar.gz"), ContentType: "application/gzip", Bytes: -1,
+		Write: func(w io.Writer) error { return service.Backup(ctx, w) },
+	}
 }
 
 // Attach makes a response a file to save, which a browser never shows as a page.

@@ -63,7 +63,7 @@ func (s *Site) Again(c echo.Context, refusal error, load Loader) error {
 }
 
 func (s *Site) stream(c echo.Context, load Loader) error {
-	frame := templates.Frame{Prefix: s.Prefix, Role: Caller(c).Role}
+	frame := s.sharedFrame(c)
 	query := QueryOf(c)
 	query.Streaming, query.Caller = true, access.Caller{Role: frame.Role}
 	poll := func(ctx context.Context) ([]byte, bool, error) {

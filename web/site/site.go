@@ -15,6 +15,7 @@ import (
 	"trawl.example/trawl/model/access"
 	"trawl.example/trawl/model/store"
 	"trawl.example/trawl/templates"
+	"trawl.example/trawl/web/demo"
 	"trawl.example/trawl/web/watch"
 )
 
@@ -75,11 +76,14 @@ func (s *Site) render(c echo.Context, status int, component templ.Component, fra
 }
 
 func (s *Site) frame(c echo.Context) templates.Frame {
-	caller := Caller(c)
-	return templates.Frame{
-		Prefix: s.Prefix, Version: s.Version, User: caller.Name, Role: caller.Role,
-		CSRF: csrfToken(Session(c)), Theme: cookieValue(c.Request(), "trawl_theme"),
-	}
+	frame := s.sharedFrame(c)
+	frame.User, frame.CSRF, frame.Theme = Caller(c).Name, csrfToken(Session(c)), cookieValue(c.Request(), "trawl_theme")
+	return frame
+}
+
+// sharedFrame is the same for all users of a role.
+func (s *Site) sharedFrame(c echo.Context) templates.Frame {
+	return templates.Frame{Prefix: s.Prefix, Version: s.Version, DemoHost: demo.Host, Role: Caller(c).Role}
 }
 
 // Redirect sends the browser to a path of the dashboard.
