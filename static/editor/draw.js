@@ -1,6 +1,5 @@
 // Keeps the page in step with the draft, by merging in the parts that the server draws.
 import { localise } from "../js/times.js";
-import cronstrue from "./vendor/cronstrue.js";
 import { canUndo, parsed, state, text, unsaved } from "./draft.js";
 import { light } from "./marks.js";
 import { ask, tell } from "./server.js";
@@ -22,19 +21,10 @@ export const merging = {
   },
 };
 
-function inWords(cron) {
-  try {
-    return cronstrue.toString(cron, { use24HourTimeFormat: true, verbose: true });
-  } catch {
-    return cron;
-  }
-}
-
 function merge(html) {
   const template = Object.assign(document.createElement("template"), { innerHTML: html });
   const fresh = template.content;
   localise(fresh);
-  for (const words of fresh.querySelectorAll('[data-cron]:not([data-cron=""])')) words.textContent = inWords(words.dataset.cron);
   // The server leaves out a value that it cannot read, but the user must see it to mend it.
   for (const input of fresh.querySelectorAll('[aria-invalid]:is([data-as="plain"], [data-as="lines"])')) {
     input.defaultValue = parsed().typed(JSON.parse(input.dataset.path));

@@ -16,13 +16,19 @@ const formats = {
   },
 };
 
-// The library that words cron expressions loads only on a page that has one.
-let cron;
-if (document.querySelector("[data-cron]")) {
-  import("../editor/vendor/cronstrue.js").then((module) => {
+let cron, loading;
+
+function inWords(expression) {
+  // The library loads only on a page that has an expression.
+  loading ??= import("../editor/vendor/cronstrue.js").then((module) => {
     cron = module.default;
     localise(document);
   });
+  try {
+    return cron?.toString(expression, { use24HourTimeFormat: true, verbose: true }) ?? expression;
+  } catch {
+    return expression;
+  }
 }
 
 /** Rewrites the times and schedules below root, and completes URLs with the address that the viewer uses. */
@@ -33,13 +39,7 @@ export function localise(root) {
     if (time.textContent !== text) time.textContent = text;
     time.title = exact.format(date);
   }
-  for (const schedule of cron ? root.querySelectorAll("[data-cron]") : []) {
-    try {
-      schedule.textContent = cron.toString(schedule.dataset.cron, { use24HourTimeFormat: true, verbose: true });
-    } catch {
-      // A form that the library does not know stays as it was typed.
-    }
-  }
+  for (const schedule of root.querySelectorAll('[data-cron]:not([data-cron=""])')) schedule.textContent = inWords(schedule.dataset.cron);
   for (const code of root.querySelectorAll("code[data-absolute]")) {
     if (code.textContent.startsWith("/")) code.textContent = location.origin + code.textContent;
   }

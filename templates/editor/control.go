@@ -141,12 +141,10 @@ func (c Control) attributes() templ.Attributes {
 }
 
 func (b Button) attributes() templ.Attributes {
-	attributes := templ.Attributes{"class": "button " + b.Class, "data-do": b.Do, "data-path": asJSON(b.Path)}
+	attributes := b.Attributes()
+	attributes["data-do"], attributes["data-path"] = b.Do, asJSON(b.Path)
 	if b.Edits != nil {
 		attributes["data-do"], attributes["data-edits"] = "edit", asJSON(b.Edits)
-	}
-	if b.IconOnly {
-		attributes["aria-label"], attributes["title"] = b.Label, b.Label
 	}
 	return attributes
 }

@@ -278,7 +278,7 @@ func changedFields(change model.Change) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, field := range change.Fields[:min(len(change.Fields), maxColumns)] {
+		for _, field := range change.Fields[:min(len(change.Fields), ui.MaxColumns)] {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 18, "<dt>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

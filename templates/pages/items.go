@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"trawl.example/trawl/model"
+	ui "trawl.example/trawl/templates"
 )
-
-// maxColumns is the most fields that a table of items shows or offers.
-const maxColumns = 60
 
 // ItemTable is some items of a run, as rows.
 type ItemTable struct {
@@ -35,26 +33,9 @@ func (t ItemTable) rows() (rows []model.Object, columns []string) {
 		rows = append(rows, record.Item().Fields)
 	}
 	if len(t.Columns) > 0 {
-		return rows, withNames(nil, t.Columns...)
+		return rows, ui.WithColumns(nil, t.Columns...)
 	}
-	return rows, columnsOf(rows)
-}
-
-// columnsOf lists the rows' fields in the order in which they first appear.
-func columnsOf(rows []model.Object) (columns []string) {
-	for _, row := range rows {
-		columns = withNames(columns, row.Names()...)
-	}
-	return columns
-}
-
-func withNames(names []string, more ...string) []string {
-	for _, name := range more {
-		if len(names) < maxColumns && !slices.Contains(names, name) {
-			names = append(names, name)
-		}
-	}
-	return names
+	return rows, ui.Columns(rows)
 }
 
 // fields lists all that can be filtered on or shown.
@@ -62,10 +43,10 @@ func (v Items) fields() []string {
 	_, names := ItemTable{Records: v.Records}.rows()
 	for _, field := range v.Run.Report.Fields {
 		if field.Name != model.WholeItem {
-			names = withNames(names, field.Name)
+			names = ui.WithColumns(names, field.Name)
 		}
 	}
-	return withNames(names, v.Columns...)
+	return ui.WithColumns(names, v.Columns...)
 }
 
 func (v Items) filtered() bool {

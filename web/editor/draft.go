@@ -52,10 +52,16 @@ func (d *draft) pageType(position int) model.Page {
 
 // snapshot is the page fetched for the page type at a position, or nil.
 func (d *draft) snapshot(position int) *snapshot {
-	if ids := d.Values["snapshot"]; position < len(ids) {
-		return d.snapshots.get(ids[position], site.Caller(d.c).UserID)
+	ids := d.Values["snapshot"]
+	if position >= len(ids) {
+		return nil
 	}
-	return nil
+	s := d.snapshots.get(ids[position], site.Caller(d.c).UserID)
+	// Undo, or an edit of the YAML, may have moved the page type that it was fetched for.
+	if s != nil && s.request.Page != d.pageType(position).Name && d.pagePosition(s.request.Page) >= 0 {
+		return nil
+	}
+	return s
 }
 
 // path leads to the value that the action is about.

@@ -178,3 +178,15 @@ func TestALongStartListIsSummarised(t *testing.T) {
 		t.Errorf("the form has %d boxes for start URLs", strings.Count(html, `data-as="source"`))
 	}
 }
+
+func TestANewFieldOrPageTypeGetsANameThatIsFree(t *testing.T) {
+	t.Parallel()
+	client := webtest.Start(t).Client(model.RoleEditor)
+	source := "{name: a, pages: [{name: page2, items: [{fields: [{name: field_2, css: h1}]}]}]}"
+	drawn := webtest.Reply{Body: ask(t, client, "draw", "source", source, "section", "pages").Get("html").Str}
+	for button, name := range map[string]string{`[title="Add a page type"]`: "page3", `button:contains("Add a field")`: "field_3"} {
+		if edits := drawn.Find(button).AttrOr("data-edits", ""); gjson.Get(edits, "0.value.0.name").Str != name {
+			t.Errorf("%s makes the edits %s, want the name %s", button, edits, name)
+		}
+	}
+}

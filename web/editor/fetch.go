@@ -71,6 +71,9 @@ func (d *draft) take(ctx context.Context, request model.Request) (*snapshot, err
 	if err != nil {
 		return nil, model.Refuse(model.ErrBadInput, "the page could not be fetched: %v", err)
 	}
+	if len(d.def.Pages) == 0 && len(proposal.Definition.Pages) > 0 {
+		request.Page = proposal.Definition.Pages[0].Name
+	}
 	s := &snapshot{user: site.Caller(d.c).UserID, request: request, response: response, proposal: proposal, fetching: forAssets(d.def)}
 	d.snapshots.add(s)
 	return s, nil

@@ -2,7 +2,6 @@ package editor
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -97,8 +96,8 @@ func (e *editor) openNew(c echo.Context, def model.Definition, opening view.Open
 	if err != nil {
 		return err
 	}
-	for stem, n := def.Name, 2; slices.Contains(taken, def.Name); n++ {
-		def.Name = fmt.Sprint(stem, "-", n)
+	if slices.Contains(taken, def.Name) {
+		def.Name = view.Numbered(def.Name+"-", 2, taken)
 	}
 	if opening.Source, err = definition.YAML(&def); err != nil {
 		return err

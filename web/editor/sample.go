@@ -49,7 +49,7 @@ func (d *draft) addCondition(ctx context.Context) (answer, error) {
 		return answer{}, err
 	}
 	condition := form.Condition{Field: d.Get("field"), Operator: d.Get("operator"), Value: d.Get("value")}
-	where, err := condition.AddTo(d.Get("current"), sample.Items)
+	where, err := condition.AddTo(d.Lines("current"), sample.Items)
 	return answer{Edits: []view.Edit{view.Set(d.path(), where)}}, err
 }
 

@@ -92,13 +92,24 @@ func (c Condition) AddTo(where string, sample []model.Item) (string, error) {
 	if where = strings.TrimSpace(where); where == "" {
 		return condition, nil
 	}
-	if strings.Contains(where, " or ") || strings.Contains(where, " if ") {
+	if looserThanAnd(where) {
 		where = "(" + where + ")"
 	}
 	return where + " and " + condition, nil
 }
 
+func looserThanAnd(expression string) bool {
+	// An expression that does not parse is shown as a problem, whatever is added to it.
+	parsed, _ := new(syntax.FileOptions).ParseExpr("", expression, 0)
+	binary, isBinary := parsed.(*syntax.BinaryExpr)
+	_, isChoice := parsed.(*syntax.CondExpr)
+	return isChoice || isBinary && binary.Op == syntax.OR
+}
+
 func (c Condition) operand(sample []model.Item) (string, error) {
+	if c.Operator == "contains" || c.Operator == "lacks" {
+		return strconv.Quote(c.Value), nil
+	}
 	var held any
 	for i := 0; held == nil && i < len(sample); i++ {
 		held = sample[i].Fields.Get(c.Field)

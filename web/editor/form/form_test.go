@@ -114,6 +114,8 @@ func TestConditions(t *testing.T) {
 		{"", form.Condition{Field: "code", Operator: "is", Value: "20"}, `item.code == "20"`},
 		{"", form.Condition{Field: "in", Operator: "is", Value: "TRUE"}, `item["in"] == True`},
 		{"a or b", form.Condition{Field: "two words", Operator: "contains", Value: `") or ("`}, `(a or b) and "\") or (\"" in (item["two words"] or "")`},
+		{"(a)or(b)", form.Condition{Field: "unseen", Operator: "contains", Value: "20"}, `((a)or(b)) and "20" in (item.unseen or "")`},
+		{`a == " or "`, form.Condition{Field: "code", Operator: "is", Value: "1"}, `a == " or " and item.code == "1"`},
 		{"a", form.Condition{Field: "price", Operator: "is empty"}, `a and item.price in (None, "", [])`},
 		{"", form.Condition{Field: "price", Operator: "is below", Value: "$20"}, `price holds values such as 9; write the value like that`},
 	} {

@@ -24,7 +24,11 @@ func addStart(_ *builder, n node, c *editor.Control) {
 }
 
 func addField(_ *builder, n node, c *editor.Control) {
-	c.Buttons[0].Edits = []editor.Edit{editor.Add(n.path, model.Field{Name: fmt.Sprint("field_", len(c.Controls)+1)})}
+	var taken []string
+	for _, field := range n.entries() {
+		taken = append(taken, field.at("name").text())
+	}
+	c.Buttons[0].Edits = []editor.Edit{editor.Add(n.path, model.Field{Name: editor.Numbered("field_", len(taken)+1, taken)})}
 }
 
 func addRule(_ *builder, n node, c *editor.Control) {
