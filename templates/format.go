@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -76,9 +77,11 @@ func Span(d time.Duration) string {
 	}
 }
 
-// Capital starts a message or a name with a capital letter.
+var startsWithWord = regexp.MustCompile(`^[a-z][a-z'-]*[:,.;]?(\s|$)`)
+
+// Capital starts a message or a name with a capital letter, unless it starts with a URL, a path or a key.
 func Capital[Text ~string](text Text) string {
-	if text == "" || text[0] < 'a' || text[0] > 'z' {
+	if !startsWithWord.MatchString(string(text)) {
 		return string(text)
 	}
 	return strings.ToUpper(string(text[:1])) + string(text[1:])

@@ -127,3 +127,12 @@ func TestTimesAndThemeAreTheViewers(t *testing.T) {
 	b.WaitText("h3", "At 06:00")
 	b.Wait(`getComputedStyle(document.documentElement).colorScheme === "dark"`)
 }
+
+func TestAScheduleThatAnUpdateBringsIsPutIntoWords(t *testing.T) {
+	server, shop := webtest.Start(t), newShop(t, 1)
+	server.Save(shop.spider("shop"))
+	b := server.Browser(model.RoleViewer)
+	b.Go("/spiders/shop")
+	server.Save(shop.spider("shop", `schedules: [{cron: "0 6 * * *"}]`))
+	b.WaitText("h3", "At 06:00")
+}

@@ -23,7 +23,7 @@ func furnish(t *testing.T, server *webtest.Server) {
 	server.Save(shop.spider("shop"))
 	server.Save(shop.spider("shop", withDiff, manyFeeds))
 	server.Save(shop.spider("outlet", withDiff, manyFeeds))
-	server.Save(shop.spider("council", "pipeline: {items: [{use: meeting}]}"))
+	server.Save(shop.spider("the-meetings-of-a-council-with-a-long-name", "pipeline: {items: [{use: meeting}]}"))
 	server.Run("shop")
 	shop.sale.Store(true)
 	shop.pages.Store(5)
@@ -32,7 +32,7 @@ func furnish(t *testing.T, server *webtest.Server) {
 	server.Run("outlet")
 	server.Token(model.RoleViewer)
 	server.Client(model.RoleEditor).Post("/frontiers", "frontier", "products", "slot", "0", "urls", shop.URL+"/page/1\n"+shop.URL+"/page/2")
-	testkit.Must(t, server.Service.Vault.Set(t.Context(), model.Secret{Name: "SHOP_KEY", Value: "swordfish", Hosts: []string{"shop.example"}}))
+	testkit.Must(t, server.Service.Vault.Set(t.Context(), model.Secret{Name: "SHOP_KEY", Value: "swordfish", Hosts: []string{"shop.example", "api.warehouse.example"}}))
 }
 
 // everyPage names the pages of a furnished server.

@@ -24,8 +24,8 @@ func (s *Server) startRun(ctx context.Context, query site.Query) (string, string
 	launch := jobs.Launch{Spider: top.Name, Test: query.Get("mode") == "test", Offline: query.Get("mode") == "offline"}
 	for _, param := range top.Definition.Params {
 		// A param left as it was keeps its type, which its text may not show.
-		if field := "param." + param.Name; query.Has(field) && query.Get(field) != model.Text(param.Value) {
-			launch.Params = launch.Params.With(param.Name, query.Get(field))
+		if field := "param." + param.Name; query.Has(field) && query.Lines(field) != model.Text(param.Value) {
+			launch.Params = launch.Params.With(param.Name, query.Lines(field))
 		}
 	}
 	run, err := s.service.StartRun(ctx, launch)

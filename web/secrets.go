@@ -38,11 +38,11 @@ func (s *Server) changeSecret(ctx context.Context, query site.Query) (string, st
 	return secretsPath, "The secret is changed.", s.service.Vault.Set(ctx, typedSecret(query.Get("secret"), query))
 }
 
-// typedSecret undoes what a browser does to line ends, and drops the one that pasting often adds.
+// typedSecret drops the line end that pasting often adds.
 func typedSecret(name string, query site.Query) model.Secret {
 	return model.Secret{
 		Name:  name,
-		Value: strings.Trim(strings.ReplaceAll(query.Get("value"), "\r\n", "\n"), "\n"),
+		Value: strings.Trim(query.Lines("value"), "\n"),
 		Hosts: query.Values["hosts"],
 	}
 }

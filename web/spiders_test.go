@@ -21,6 +21,11 @@ func TestHistoryShowsDifferencesAndRestores(t *testing.T) {
 	history := editor.Get("/spiders/shop/history")
 	wantText(t, history, ".diff .bad", "css: h3")
 	wantText(t, history, ".diff .good", "css: h2")
+	server.Save(shop.spider("other"))
+	server.Save(strings.TrimSuffix(shop.spider("other"), "\n\n") + "\n# the end")
+	if diff := editor.Get("/spiders/other/history").Text(".diff"); !strings.HasSuffix(diff, "+# the end") {
+		t.Errorf("the last line's change is shown as %q", diff)
+	}
 	restore, _ := editor.Get("/spiders/shop/history?version=1").Find("form[action*=restore]").Attr("action")
 	wantText(t, editor.Follow(editor.Post(restore)), notice, "restored, as version 3")
 	if exported := editor.Get("/spiders/shop/export").Body; exported != first {
@@ -109,5 +114,18 @@ func TestASpiderMayHaveTheNameOfAnEditorsPage(t *testing.T) {
 		page := viewer.Get(viewer.Get("/spiders?q="+name).Find("tbody .title").AttrOr("href", "/"))
 		wantText(t, page, "h1", name)
 		wantText(t, viewer.Get(page.Find(`.tabs a:contains("History")`).AttrOr("href", "/")), "h2", "version 1")
+	}
+}
+
+func TestAParamOfSeveralLinesSurvivesTheRunDialog(t *testing.T) {
+	server, shop := webtest.Start(t), newShop(t, 1)
+	server.Save(shop.spider("shop", `params: {query: "\na\nb"}`))
+	b := server.Browser(model.RoleEditor)
+	b.Go("/spiders/shop")
+	b.Click("Run…")
+	b.Press("Run")
+	run, err := server.Service.Store.Run(t.Context(), 1)
+	if testkit.Must(t, err); run.Params.Get("query") != "\na\nb" {
+		t.Errorf("the run has the params %s", model.Text(run.Params))
 	}
 }

@@ -52,8 +52,6 @@ document.addEventListener("submit", ({ target }) => {
   if (target.matches("[data-download]")) target.closest("dialog").close();
 });
 
-const tab = document.querySelector(".tabs > [aria-current]");
-tab?.parentElement.scrollTo({ left: tab.offsetLeft - innerWidth / 2 });
 
 localise(document);
 setInterval(() => localise(document), 20_000);

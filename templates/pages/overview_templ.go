@@ -186,7 +186,7 @@ func (v Overview) welcome() templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "\"><input class=\"grow\" type=\"url\" name=\"url\" placeholder=\"https://\" aria-label=\"URL of a page to scrape\" required>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "\"><input class=\"grow\" name=\"url\" inputmode=\"url\" autocapitalize=\"off\" spellcheck=\"false\" placeholder=\"https://\" aria-label=\"URL of a page to scrape\" required>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -107,6 +108,9 @@ func (q Query) Int(name string) int64 {
 	}
 	return max(number, 0)
 }
+
+// Lines reads the text of a textarea, and undoes what a browser does to its line ends.
+func (q Query) Lines(name string) string { return strings.ReplaceAll(q.Get(name), "\r\n", "\n") }
 
 // QueryOf reads a request's parameters, as text that either database takes. Those of the path win.
 func QueryOf(c echo.Context) Query {

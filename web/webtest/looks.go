@@ -42,11 +42,15 @@ func (b *Browser) Look(look Look) {
 const findFaults = `axe.run({preload: false, iframes: false, resultTypes: ["violations"]}).then(({violations}) => [
 	...violations.map(v => v.id + " (" + v.impact + ") at " + v.nodes[0].target + ": " + v.nodes[0].failureSummary),
 	...document.documentElement.scrollWidth > innerWidth ? ["the page scrolls sideways"] : [],
+	...[...document.querySelectorAll("nav a, .tabs > *, td .button")]
+		.filter(e => e.getBoundingClientRect().right > e.closest("nav, .tabs, .scroll").getBoundingClientRect().right + 1)
+		.map(e => (e.ariaLabel ?? e.innerText) + " is out of view"),
+	...[...document.querySelectorAll(".filters select")].filter(e => e.offsetWidth < 100).map(e => e.ariaLabel + " is too narrow to read"),
 ])`
 
-// Check fails the test if axe-core finds any fault in the open page, or if the page is wider than the
-// window. It looks on a dark phone, then on a light desktop. With TRAWL_SCREENSHOTS set to a folder,
-// it saves the page there under the name, in every look.
+// Check fails the test if axe-core finds any fault in the open page, if the page is wider than the window,
+// or if a tab or a row's button is cut off. It looks on a dark phone, then on a light desktop.
+// With TRAWL_SCREENSHOTS set to a folder, it saves the page there under the name, in every look.
 func (b *Browser) Check(name string) {
 	b.tb.Helper()
 	Eval[bool](b, "if (!window.axe) {"+axe+"\n}; true")
