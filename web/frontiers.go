@@ -14,18 +14,15 @@ import (
 	"trawl.example/trawl/web/site"
 )
 
-const slotRows = 200
-
-func (s *Server) frontierList(ctx context.Context, _ site.Query) (site.View, error) {
+func (s *Server) frontierList(ctx context.Context, query site.Query) (site.View, error) {
 	frontiers, err := s.service.Store.Frontiers(ctx)
-	return site.View{Component: pages.Frontiers(frontiers), Live: true}, err
+	return site.View{Component: pages.Frontiers(window(frontiers, "/frontiers", query)), Live: true}, err
 }
 
 func (s *Server) frontierPage(ctx context.Context, query site.Query) (site.View, error) {
-	name, from := query.Get("frontier"), query.Int("from")
+	name := query.Get("frontier")
 	slots, err := s.service.Store.Slots(ctx, name)
-	slots, more := trim(slots[min(from, int64(len(slots))):], slotRows)
-	paging := pager{path: templates.Path("frontiers", name), cursor: "from"}.links(query, more, from+slotRows)
+	slots, paging := window(slots, templates.Path("frontiers", name), query)
 	return site.View{Component: pages.Frontier(name, slots, paging), Live: true}, err
 }
 

@@ -8,8 +8,19 @@ import (
 	"trawl.example/trawl/web/site"
 )
 
-// pageRows is the length of a page of most lists.
-const pageRows = 50
+const (
+	// pageRows is the length of a page of most lists.
+	pageRows = 50
+	// windowRows is that of a list which is read whole, and seldom needs a second page.
+	windowRows = 200
+)
+
+// window gives the page that the query asks for of a list that was read whole.
+func window[Row any](rows []Row, path string, query site.Query) ([]Row, pages.Paging) {
+	from := query.Int("from")
+	rows, more := trim(rows[min(from, int64(len(rows))):], windowRows)
+	return rows, pager{path: path, cursor: "from"}.links(query, more, from+windowRows)
+}
 
 // trim cuts a list that was read with one row to spare, and reports whether there are more.
 func trim[Row any](rows []Row, limit int) ([]Row, bool) {

@@ -18,7 +18,8 @@ func (s *Server) secretsPage(ctx context.Context, query site.Query) (site.View, 
 	if err == nil && query.Caller.Role.Allows(model.RoleAdmin) {
 		signingKey, err = s.service.SigningKey(ctx)
 	}
-	return site.View{Component: pages.Secrets(secrets, signingKey)}, err
+	secrets, paging := window(secrets, secretsPath, query)
+	return site.View{Component: pages.Secrets(secrets, paging, signingKey)}, err
 }
 
 // addSecret refuses a name in use, since the value that it would replace cannot be read back.

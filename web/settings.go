@@ -2,7 +2,6 @@ package web
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/labstack/echo/v4"
 
@@ -18,7 +17,8 @@ const (
 
 func (s *Server) accountPage(ctx context.Context, query site.Query) (site.View, error) {
 	sessions, err := s.Accounts.Sessions(ctx, query.Caller.UserID)
-	return site.View{Component: pages.Account(sessions, query.Caller.SessionID)}, err
+	sessions, paging := window(sessions, "/settings", query)
+	return site.View{Component: pages.Account(sessions, paging, query.Caller.SessionID)}, err
 }
 
 func (s *Server) changePassword(ctx context.Context, query site.Query) (string, string, error) {
@@ -30,9 +30,9 @@ func (s *Server) endSession(ctx context.Context, query site.Query) (string, stri
 	return "/settings", "That session has ended.", s.Accounts.EndSession(ctx, query.Caller.UserID, query.Int("id"))
 }
 
-func (s *Server) usersPage(ctx context.Context, _ site.Query) (site.View, error) {
+func (s *Server) usersPage(ctx context.Context, query site.Query) (site.View, error) {
 	users, err := s.Accounts.Users(ctx)
-	return site.View{Component: pages.Users(users)}, err
+	return site.View{Component: pages.Users(window(users, usersPath, query))}, err
 }
 
 func (s *Server) addUser(ctx context.Context, query site.Query) (string, string, error) {
@@ -63,9 +63,15 @@ func (s *Server) removeUser(ctx context.Context, query site.Query) (string, stri
 	return usersPath, "The user is removed.", s.Accounts.RemoveUser(ctx, query.Get("user"))
 }
 
-func (s *Server) tokensPage(ctx context.Context, _ site.Query) (site.View, error) {
+func (s *Server) tokensPage(ctx context.Context, query site.Query) (site.View, error) {
+	return s.tokensWith(ctx, query, "")
+}
+
+// tokensWith shows a token that was just made above the list.
+func (s *Server) tokensWith(ctx context.Context, query site.Query, fresh string) (site.View, error) {
 	tokens, err := s.Accounts.Tokens(ctx)
-	return site.View{Component: pages.Tokens(tokens, "")}, err
+	tokens, paging := window(tokens, tokensPath, query)
+	return site.View{Component: pages.Tokens(tokens, paging, fresh)}, err
 }
 
 // createToken answers with the page itself: a redirect would have to carry the token in a cookie or URL.
@@ -79,11 +85,7 @@ func (s *Server) createToken(c echo.Context) error {
 	if err != nil {
 		return s.Again(c, err, s.tokensPage)
 	}
-	tokens, err := s.Accounts.Tokens(ctx)
-	if err != nil {
-		return err
-	}
-	return s.Render(c, http.StatusOK, pages.Tokens(tokens, fresh))
+	return s.Show(c, func(ctx context.Context, query site.Query) (site.View, error) { return s.tokensWith(ctx, query, fresh) })
 }
 
 func (s *Server) revokeToken(ctx context.Context, query site.Query) (string, string, error) {

@@ -92,3 +92,19 @@ func TestRetentionIsSetInDays(t *testing.T) {
 		t.Errorf("the page shows %q for %+v, %v", shown, retention, err)
 	}
 }
+
+func TestLongListsArePaged(t *testing.T) {
+	t.Parallel()
+	server := webtest.Start(t)
+	admin := server.Client(model.RoleAdmin)
+	copyAccounts(t, server, 202)
+	admin.Post("/frontiers", "frontier", "f", "slot", "0", "urls", "https://shop.example/")
+	copyRow(t, server, "frontier_slots", "TRUE", 202, "frontier", "frontier || n")
+	for _, path := range []string{"/settings", "/settings/users", "/settings/tokens", "/settings/secrets", "/frontiers"} {
+		first := admin.Get(path)
+		second := admin.Get(first.Find(`footer a:contains("Next")`).AttrOr("href", path))
+		if a, b := first.Find("tbody tr").Length(), second.Find("tbody tr").Length(); a != 200 || b != 3 {
+			t.Errorf("%s lists %d rows and then %d, want 200 and 3", path, a, b)
+		}
+	}
+}
