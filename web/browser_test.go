@@ -33,6 +33,10 @@ func TestANewcomerDownloadsABatchWhileTheRunGoesOn(t *testing.T) {
 	b.Type("[name=password]", webtest.Password)
 	b.Press("Create the account")
 	b.Check("welcome")
+	b.Type("[name=url]", "shop.example/products")
+	if !webtest.Eval[bool](b, `document.querySelector(".welcome form").checkValidity()`) {
+		t.Error("the first page refuses an address without https://, which the builder takes")
+	}
 
 	shop.open.Store(0)
 	b.Press("Run shop")

@@ -163,19 +163,3 @@ func TestBuildingFromEmptyFormsUnderAPrefix(t *testing.T) {
 	}
 	u.WaitText("#files", "12 accepted")
 }
-
-func TestEachPageTypeKeepsItsPageWhenAMoveIsUndone(t *testing.T) {
-	t.Parallel()
-	u := signIn(t, webtest.Start(t))
-	u.build(serve(t, demo.New()) + "/shop/")
-	u.click("Get details from it")
-	u.click("listing")
-	u.clickOn(control("pages[0].name") + `.closest("details").firstElementChild`)
-	u.click("Move this page type down")
-	u.waitForPage()
-	u.click("Undo")
-	u.click("detail")
-	u.Wait(`document.querySelector("#address input").value.includes("/shop/products/")`)
-	u.click("listing")
-	u.WaitText("#items-head", "13 links")
-}

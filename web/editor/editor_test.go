@@ -190,3 +190,15 @@ func TestANewFieldOrPageTypeGetsANameThatIsFree(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageIsFetchedAgainWhenItsTypeHasMovedButNotWhenRenamed(t *testing.T) {
+	t.Parallel()
+	client := webtest.Start(t).Client(model.RoleEditor)
+	source := "name: a\nstart: " + serve(t, demo.New()) + "/shop/\npages: "
+	id := ask(t, client, "fetch", "source", source+"[{name: one}, {name: two}]").Get("snapshot.id").Str
+	for pages, lost := range map[string]bool{"[{name: two}, {name: one}]": true, "[{name: first}, {name: two}]": false, "[{name: one}, {name: one}]": false} {
+		if got := ask(t, client, "draw", "source", source+pages, "snapshot", id).Get("lost").Bool(); got != lost {
+			t.Errorf("with the pages %s, lost is %v", pages, got)
+		}
+	}
+}
