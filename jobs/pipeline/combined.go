@@ -21,8 +21,8 @@ const mostEvents = 500_000
 // Event is an Open Civic Data event in a combined download.
 type Event = meeting.Dated
 
-// hasMeetings reports whether a spider collects meetings.
-func hasMeetings(def *model.Definition) bool {
+// HasMeetings reports whether a spider collects meetings.
+func HasMeetings(def *model.Definition) bool {
 	return slices.ContainsFunc(def.Pipeline.Items, func(s model.Stage) bool { return s.Use == useMeeting || s.Use == useOCD })
 }
 
@@ -49,7 +49,7 @@ func Meetings(ctx context.Context, st *store.Store, spiders []string, from time.
 
 func appendEvents(ctx context.Context, events []Event, st *store.Store, run *model.Run, from time.Time) ([]Event, error) {
 	def, _ := definition.Parse([]byte(run.Definition)) // it was checked before it ran
-	if !hasMeetings(def) {
+	if !HasMeetings(def) {
 		return events, nil
 	}
 	source, records := meetingSource(def, def.Name), st.Records(ctx, run.ID, 0)

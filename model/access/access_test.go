@@ -65,6 +65,7 @@ func TestSessionsFollowTheirAccount(t *testing.T) {
 	a, ctx := access.NewAccounts(storetest.Open(t)), t.Context()
 	is(t, failure(a.AddUser(ctx, "bob", password, model.RoleEditor)), model.ErrConflict)
 	is(t, failure(a.AddUser(ctx, " Ann ", password, "Admin")), nil)
+	is(t, failure(a.AddUser(ctx, "..", password, model.RoleViewer)), model.ErrBadInput)
 	is(t, failure(a.AddUser(ctx, "bob", "caf\u00e9 au lait", model.RoleEditor)), nil)
 	is(t, a.RemoveUser(ctx, "ANN"), model.ErrConflict)
 	is(t, a.SetRole(ctx, "ann", model.RoleViewer), model.ErrConflict)

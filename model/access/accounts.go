@@ -53,6 +53,10 @@ func checkName(name string) error {
 	if name == "" || utf8.RuneCountInString(name) > longestName || strings.ContainsFunc(name, unicode.IsControl) {
 		return model.Refuse(model.ErrBadInput, "a name needs 1 to %d characters, on one line", longestName)
 	}
+	// A browser would resolve it in the path of the account's page.
+	if name == "." || name == ".." {
+		return model.Refuse(model.ErrBadInput, "a name cannot be %q", name)
+	}
 	return nil
 }
 

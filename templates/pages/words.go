@@ -14,12 +14,7 @@ import (
 // cellLength is the most text that a table cell holds. The item's own page has the rest.
 const cellLength = 200
 
-func clip(text string) string {
-	if len(text) <= cellLength {
-		return text
-	}
-	return strings.ToValidUTF8(text[:cellLength], "") + "…"
-}
+func clip(text string) string { return model.Clip(text, cellLength) }
 
 // sentence says where a run stands, and why.
 func sentence(run *model.Run) string {

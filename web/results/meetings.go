@@ -3,12 +3,10 @@ package results
 import (
 	"context"
 	"io"
-	"slices"
 	"time"
 
 	"trawl.example/trawl/exporter"
 	"trawl.example/trawl/jobs/pipeline"
-	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/definition"
 	"trawl.example/trawl/model/store"
 )
@@ -19,7 +17,7 @@ func MeetingSpiders(ctx context.Context, st *store.Store) ([]string, error) {
 	var names []string
 	for _, spider := range spiders {
 		def, _ := definition.Parse([]byte(spider.Source))
-		if slices.ContainsFunc(def.Pipeline.Items, func(stage model.Stage) bool { return stage.Use == "meeting" || stage.Use == "ocd" }) {
+		if pipeline.HasMeetings(def) {
 			names = append(names, spider.Name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"trawl.example/trawl/model"
 	"trawl.example/trawl/templates"
 )
 
@@ -37,10 +38,7 @@ func (s *Site) setCookie(c echo.Context, name, value string, life time.Duration)
 
 // Flash leaves a message for the next page.
 func (s *Site) Flash(c echo.Context, tone templates.Tone, message string) {
-	if len(message) > maxFlash {
-		message = strings.ToValidUTF8(message[:maxFlash], "") + "…"
-	}
-	s.setCookie(c, flashCookie, string(tone)+":"+url.QueryEscape(message), time.Minute)
+	s.setCookie(c, flashCookie, string(tone)+":"+url.QueryEscape(model.Clip(message, maxFlash)), time.Minute)
 }
 
 func (s *Site) takeFlash(c echo.Context) templates.Flash {
