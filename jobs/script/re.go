@@ -3,7 +3,6 @@ package script
 import (
 	"fmt"
 	"regexp"
-	"strings"
 	"sync"
 
 	"go.starlark.net/starlark"
@@ -96,32 +95,6 @@ func (k patternKey) compile() (*regexp.Regexp, error) {
 		}
 	}
 	return Regexp(fmt.Sprintf(k.frame, source))
-}
-
-var unicodeClasses = map[string]string{`\w`: `\pL\pN_`, `\s`: `\s\v\x{85}\pZ`}
-
-// withUnicodeClasses makes \w match é and \s a no-break space, as they do in Python.
-func withUnicodeClasses(source string) string {
-	var out strings.Builder
-	inBrackets := false
-	for i := 0; i < len(source); i++ {
-		token := source[i : i+1]
-		if token == `\` && i+1 < len(source) {
-			token, i = source[i:i+2], i+1
-		}
-		inBrackets = token == "[" || inBrackets && token != "]"
-		switch class, negated := unicodeClasses[strings.ToLower(token)], token != strings.ToLower(token); {
-		case class == "", inBrackets && negated:
-			out.WriteString(token)
-		case inBrackets:
-			out.WriteString(class)
-		case negated:
-			out.WriteString("[^" + class + "]")
-		default:
-			out.WriteString("[" + class + "]")
-		}
-	}
-	return out.String()
 }
 
 func reModule() starlark.Value {
