@@ -89,6 +89,8 @@ func keyHint(unknown entry, keys []key) string {
 	}
 	hint := model.Suggest(typed, names)
 	switch before, _, hasColon := strings.Cut(typed, ":"); {
+	case strings.HasPrefix(typed, "//"):
+		return commentHint
 	case hasColon && slices.Contains(names, before):
 		return "put a space after the colon"
 	case strings.HasPrefix(hint, "did you mean"):

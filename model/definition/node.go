@@ -77,10 +77,10 @@ func tooLarge(line int) error {
 func readDocument(source []byte) (*node, model.Problems) {
 	text, err := Text(source)
 	var root *node
-	switch {
+	switch plain := plainJSON(text); {
 	case err != nil:
-	case json.Valid([]byte(text)):
-		root, err = readJSON(text)
+	case json.Valid(plain):
+		root, err = readJSON(string(plain))
 	default:
 		root, err = readYAML(text)
 	}

@@ -70,7 +70,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, source := range map[string]string{
 		"mark": "\ufeff" + clean, "CRLF": strings.ReplaceAll(clean, "\n", "\r\n"), "CR": strings.ReplaceAll(clean, "\n", "\r"), "UTF-16": utf16,
 		"header": "%YAML 1.2\n---\n" + clean + "---\n", "comment and blank lines": "\n# shop\n\n---\n" + clean + "\n\n",
-		"JSON with tabs and escapes": "\ufeff" + strings.NewReplacer(`,"`, ",\r\n\t\"", "/", `\/`, "😀", `\ud83d\ude00`).Replace(string(asJSON)),
+		"JSON with comments and a last comma": "// shop\n" + strings.NewReplacer(`,"`, ", // more\n\"", `["`, "[ /* a\nlist */ \"", `"]`, `",]`).Replace(string(asJSON)),
+		"JSON with tabs and escapes":          "\ufeff" + strings.NewReplacer(`,"`, ",\r\n\t\"", "/", `\/`, "😀", `\ud83d\ude00`).Replace(string(asJSON)),
 	} {
 		if !reflect.DeepEqual(mustParse(t, source), mustParse(t, clean)) {
 			t.Errorf("%s reads differently", name)
@@ -146,6 +147,9 @@ func TestRefusals(t *testing.T) {
 		{"{\n\"name\": \"a\"\n\"locale\": \"de\"\n}", "line 3: this is not valid JSON"},
 		{"{\n\"name\": \"a\",\n\"crawl\": {\n\"dlay\": 1}}", `line 4: crawl.dlay: unknown key "dlay"; did you mean "delay"?`},
 		{"{\"name\": \"a\",\n\"name\": \"b\"}", "line 2: name: the key \"name\" is already set"},
+		{"// shop\n{\n\"name\": \"a\" // short\n\"locale\": \"de\"\n}", "line 4: this is not valid JSON"},
+		{"{\n/* a\nb */\n\"nme\": \"a\"}", `line 4: nme: unknown key`},
+		{"name: a\n// note: b\n", "a comment starts with #"},
 		{"name: a\nstart:\n- %(site)s\n", "put a value that starts with a symbol in quotes"},
 		{"name: a\ncrawl: {delay: 1s\npages: []\n", "line 2: this is not valid YAML"},
 		{"name:\u00a0a\nlocale: de\n", "has a no-break space"},

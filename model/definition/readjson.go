@@ -4,7 +4,11 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 )
+
+// plainJSON turns the comments and trailing commas that editors allow into spaces, so lines stay where they are.
+func plainJSON(text string) []byte { return pretty.Spec([]byte(text)) }
 
 // readJSON reads valid JSON by JSON's own rules, which allow tabs and escapes that YAML does not.
 func readJSON(text string) (*node, error) {

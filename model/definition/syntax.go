@@ -1,6 +1,7 @@
 package definition
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -23,9 +24,9 @@ func checkMarks(text string) error {
 }
 
 func syntaxFault(text string, err error) error {
-	if looksLikeJSON.MatchString(text) {
-		if broken, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage))); ok {
-			return fault(1+strings.Count(text[:max(0, broken.Offset-1)], "\n"), "this is not valid JSON: %v", broken)
+	if plain := plainJSON(text); looksLikeJSON.Match(plain) {
+		if broken, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(plain, new(json.RawMessage))); ok {
+			return fault(1+bytes.Count(plain[:max(0, broken.Offset-1)], []byte("\n")), "this is not valid JSON: %v", broken)
 		}
 	}
 	broken, ok := errors.AsType[*yaml.LoadError](err)
@@ -47,9 +48,11 @@ var unfinished = regexp.MustCompile(`flow|quoted|simple key`)
 
 var looksLikeJSON = regexp.MustCompile(`^\s*\{\s*"`)
 
+const commentHint = "in YAML, a comment starts with #"
+
 var syntaxHints = []struct{ pattern, hint string }{
 	{`^ *\t`, "indent with spaces, not tabs"},
-	{`^\s*//`, "a comment starts with # in YAML, and JSON has none"},
+	{`^\s*//`, commentHint},
 	{"^```", "remove the lines of backticks around the definition"},
 	{`"[^"]*\\[^"\\nt]`, `a backslash needs single quotes, as in '\d+'`},
 	{"(: |- |\\[)[%@`*&!>|]", "put a value that starts with a symbol in quotes"},
