@@ -58,7 +58,7 @@ func checkTiming(s model.Schedule) (problems model.Problems) {
 	if s.After != "" && s.Jitter != 0 {
 		problems.Add(".jitter", "jitter needs cron or every")
 	}
-	_, err := loadZone(s.Timezone)
+	_, err := model.LoadZone(s.Timezone)
 	problems.Check(".timezone", err)
 	if s.Cron != "" {
 		_, err = parseCron(s.Cron)

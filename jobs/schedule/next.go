@@ -19,15 +19,6 @@ const (
 // epoch is any fixed time, for questions whose answer must not depend on today.
 var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-func loadZone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	// Local would differ between the machines of a cluster.
-	if err != nil || name == "Local" {
-		return nil, fmt.Errorf("%q is not a time zone; write it like Europe/Berlin or UTC", name)
-	}
-	return zone, nil
-}
-
 func parseCron(text string) (*cron.SpecSchedule, error) {
 	text = strings.TrimSpace(text)
 	if strings.Contains(text, "TZ=") {
@@ -52,7 +43,7 @@ func parseCron(text string) (*cron.SpecSchedule, error) {
 // Next gives a checked schedule's first time later than after, or the zero time if it has none.
 // An interval counts from anchor.
 func Next(s model.Schedule, anchor, after time.Time) time.Time {
-	zone, err := loadZone(s.Timezone)
+	zone, err := model.LoadZone(s.Timezone)
 	if err != nil {
 		return time.Time{}
 	}

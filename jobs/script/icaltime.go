@@ -22,9 +22,11 @@ type zone func(wall time.Time) time.Time
 func inLocation(location *time.Location) zone {
 	return func(wall time.Time) time.Time {
 		t := time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), 0, location)
-		if !model.WallClock(t).Equal(wall) {
-			// RFC 5545 reads a time that the zone skips with the offset from before the gap.
-			return model.InZone(wall, location).In(location)
+		// RFC 5545 reads a time that the zone skips or repeats with the offset from before the change.
+		_, before := t.Add(-24 * time.Hour).Zone()
+		early := wall.Add(-time.Duration(before) * time.Second).In(location)
+		if model.WallClock(early).Equal(wall) || !model.WallClock(t).Equal(wall) {
+			return early
 		}
 		return t
 	}
@@ -61,7 +63,7 @@ func (z zones) find(name string) (found zone, err error) {
 	if found = z.known[name]; found != nil {
 		return found, nil
 	}
-	location, _ := time.LoadLocation(name)
+	location, _ := model.LoadZone(name)
 	defined := slices.IndexFunc(z.defined, func(d *ics.VTimezone) bool { return textOf(&d.ComponentBase, "TZID") == name })
 	switch location = cmp.Or(location, ics.WindowsTimezoneToIANA(name)); {
 	case location != nil:

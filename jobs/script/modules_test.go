@@ -3,6 +3,9 @@ package script_test
 import (
 	"strconv"
 	"testing"
+
+	"trawl.example/trawl/jobs/script"
+	"trawl.example/trawl/model"
 )
 
 func TestBuiltins(t *testing.T) {
@@ -27,6 +30,25 @@ func TestBuiltins(t *testing.T) {
 	})
 }
 
+func TestTimesAreReadAsFieldsReadThem(t *testing.T) {
+	expect(t, mustCompile(t, ""), [][2]string{
+		{`time.strptime("2026-03-08 02:30", "%Y-%m-%d %H:%M")`, `"2026-03-08T02:30:00-06:00"`},
+		{`time.strptime("2026-11-01 01:30", "%Y-%m-%d %H:%M")`, `"2026-11-01T01:30:00-06:00"`},
+		{`time.strptime("7.3.2026", "%-d.%-m.%Y") + 2 * time.day`, `"2026-03-09T01:00:00-05:00"`},
+		{`time.strptime("2026-07-04 10:00 PDT", "%Y-%m-%d %H:%M %Z")`, `"2026-07-04T10:00:00-07:00"`},
+		{`time.strptime("2026-07-04 10:00 +05:30 IST", "%Y-%m-%d %H:%M %:z %Z")`, `"2026-07-04T10:00:00+05:30"`},
+		{`time.strptime("Wed 2:30 PM", "%a %I:%M %p").hour`, `14`},
+		{`time.strptime("30.2.2026", "%d.%m.%Y")`, `error: "30.2.2026" names a day that does not exist`},
+		{`time.strptime("soon", "%Y")`, `error: "soon" does not fit the format %Y`},
+		{`time.time(year=2026, month=3, day=8, hour=2, minute=30)`, `"2026-03-08T02:30:00-06:00"`},
+		{`time.time(year=2026, month=9, day=6, location="America/Santiago")`, `"2026-09-06T00:00:00-04:00"`},
+		{`time.time(year=2026, location="Local")`, `error: is not a time zone`},
+	})
+	santiago, _ := model.LoadZone("America/Santiago")
+	module, _ := script.Compile("", script.Env{Location: santiago})
+	expect(t, module, [][2]string{{`time.strftime("%d %b", "2026-09-06")`, `"06 Sep"`}})
+}
+
 func TestReAnswersAsPythonDoes(t *testing.T) {
 	expect(t, mustCompile(t, `WORD = re.compile(r"(?P<w>[a-z]+)(\d)?", re.I)`), [][2]string{
 		{`[re.search(r"\d+", "a12").group(), re.match(r"\d", "a1"), re.fullmatch("a|ab", "ab")[0]]`, `["12",null,"ab"]`},
@@ -35,6 +57,8 @@ func TestReAnswersAsPythonDoes(t *testing.T) {
 		{`[re.sub(r"(a)(b)?", r"\2\g<1>$1", "ab a"), WORD.sub(lambda m: m[1].upper(), "a b", count=1)]`, `["ba$1 a$1","A b"]`},
 		{`[re.split(r"\s*,\s*", "a , b,c"), re.split("(-)", "a-b-c", maxsplit=1)]`, `[["a","b","c"],["a","-","b-c"]]`},
 		{`[re.findall(r"[\w-]+", "café a-b"), re.split(r"\s", "a\u00a0b"), re.findall(r"\w+", "café", re.A)]`, `[["café","a-b"],["a","b"],["caf"]]`},
+		{`[re.sub(r"[\W_]+", "-", "café_au lait"), re.findall(r"[^\W\d]+", "é1ß"), re.split(r"[^\S\n]", "a\u00a0b\nc")]`, `["café-au-lait",["é","ß"],["a","b\nc"]]`},
+		{`[re.findall(r"[]\w]+", "é] a"), re.findall(r"[\w-.]+", "é-a.b c"), re.findall(r"\[\w\]", "[é]")]`, `[["é]","a"],["é-a.b","c"],["[é]"]]`},
 		{`[re.findall("^a.", "a\nab", flags=re.M | re.S), re.escape("a.b")]`, `[["a\n","ab"],"a\\.b"]`},
 		{`re.search("(?<=a)b", "ab")`, `error: capture group`},
 		{`re.compile(r"(a)\1")`, `error: backreference`},
@@ -69,6 +93,7 @@ func TestICal(t *testing.T) {
 		{"[[e.end, e.all_day] for e in " + events("DTSTART;VALUE=DATE:20260308") + "]", `[["2026-03-09T00:00:00-05:00",true]]`},
 		{starts("DTSTART:20260701T090000Z"), `["2026-07-01T09:00:00Z"]`},
 		{starts("DTSTART:20260308T023000"), `["2026-03-08T03:30:00-05:00"]`},
+		{starts("DTSTART;TZID=Europe/Berlin:20261025T023000"), `["2026-10-25T02:30:00+02:00"]`},
 		{starts("DTSTART;TZID=Pacific Standard Time:20260701T090000"), `["2026-07-01T09:00:00-07:00"]`},
 		{starts("DTSTART;TZID=Customized Time Zone:20260302T090000\nRRULE:FREQ=WEEKLY;UNTIL=20260309T130000Z"), `["2026-03-02T09:00:00-05:00","2026-03-09T09:00:00-04:00"]`},
 		{starts("DTSTART:20260106T180000\nRRULE:FREQ=MONTHLY;BYDAY=1TU;COUNT=4\nEXDATE:20260203T180000\nEND:VEVENT\n" +

@@ -9,6 +9,9 @@ import (
 	"github.com/itchyny/timefmt-go"
 	startime "go.starlark.net/lib/time"
 	"go.starlark.net/starlark"
+
+	"trawl.example/trawl/jobs/timetext"
+	"trawl.example/trawl/model"
 )
 
 // timeModule is Starlark's own, on the spider's clock, with Python's layouts.
@@ -28,13 +31,21 @@ func now(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value,
 	return startime.Time(c.now()), starlark.UnpackPositionalArgs("time.now", args, kwargs, 0)
 }
 
-// newTime is Starlark's own, but its location defaults to the spider's.
+// newTime is Starlark's own, but places its digits as a field would, by default in the spider's zone.
 func newTime(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-	const location = starlark.String("location")
-	if !slices.ContainsFunc(kwargs, func(pair starlark.Tuple) bool { return pair[0] == location }) {
-		kwargs = append(kwargs, starlark.Tuple{location, starlark.String(c.module.env.Location.String())})
+	zone := c.module.env.Location
+	if i := slices.IndexFunc(kwargs, func(pair starlark.Tuple) bool { return pair[0] == starlark.String("location") }); i >= 0 {
+		var err error
+		if zone, err = model.LoadZone(plainText(kwargs[i][1])); err != nil {
+			return nil, fmt.Errorf("time.time: %w", err)
+		}
+		kwargs = slices.Concat(kwargs[:i], kwargs[i+1:])
 	}
-	return starlark.Call(&c.thread, startime.Module.Members["time"], args, kwargs)
+	digits, err := starlark.Call(&c.thread, startime.Module.Members["time"], args, kwargs)
+	if err != nil {
+		return nil, err
+	}
+	return startime.Time(timetext.Place(time.Time(digits.(startime.Time)), zone)), nil
 }
 
 // fromTimestamp gives the time in the spider's zone; Starlark's own would use the machine's.
@@ -75,11 +86,11 @@ func (c *call) asTime(value starlark.Value) (time.Time, bool) {
 	case startime.Time:
 		return time.Time(value), true
 	case starlark.String:
-		for _, layout := range []string{time.RFC3339, time.DateOnly} {
-			if t, err := time.ParseInLocation(layout, string(value), c.module.env.Location); err == nil {
-				return t, true
-			}
+		if day, err := time.Parse(time.DateOnly, string(value)); err == nil {
+			return timetext.Place(day, c.module.env.Location), true
 		}
+		t, err := time.ParseInLocation(time.RFC3339, string(value), c.module.env.Location)
+		return t, err == nil
 	}
 	return time.Time{}, false
 }
@@ -89,8 +100,11 @@ func strptime(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.V
 	if err := starlark.UnpackArgs("time.strptime", args, kwargs, "text", &text, "format", &format); err != nil {
 		return nil, err
 	}
-	t, err := timefmt.ParseInLocation(text, format, c.module.env.Location)
-	return startime.Time(t), err
+	t, err := timetext.Parse(text, format, c.module.env.Location)
+	if err != nil {
+		return nil, fmt.Errorf("time.strptime: %.80q %w", text, err)
+	}
+	return startime.Time(t), nil
 }
 
 func isoformat(_ *call, args starlark.Tuple, _ []starlark.Tuple) (starlark.Value, error) {

@@ -6,8 +6,6 @@ import (
 	"bytes"
 	"reflect"
 	"regexp"
-	"strings"
-	"time"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -72,10 +70,8 @@ func checkHeading(def *model.Definition, problems *model.Problems) {
 	} else if !spiderName.MatchString(def.Name) || utf8.RuneCountInString(def.Name) > maxNameLength {
 		problems.Add("name", "%.110q cannot be a name, which goes into paths; use up to 100 letters, digits, dots, hyphens and underscores", def.Name)
 	}
-	// Local would mean something else on each machine.
-	if _, err := time.LoadLocation(def.Timezone); err != nil || strings.EqualFold(def.Timezone, "Local") {
-		problems.Add("timezone", "%q is not a time zone; write one like Europe/Berlin, America/Chicago or UTC", def.Timezone)
-	}
+	_, err := model.LoadZone(def.Timezone)
+	problems.Check("timezone", err)
 	if def.Locale != "" {
 		if _, err := language.Parse(def.Locale); err != nil {
 			problems.Add("locale", "%q is not a locale; write one like de, en-US or pt-BR", def.Locale)

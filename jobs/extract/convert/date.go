@@ -12,7 +12,6 @@ import (
 var (
 	errNoDate        = errors.New("holds no whole date")
 	errNoYear        = errors.New("has no year")
-	errNoSuchDate    = errors.New("names a day that does not exist")
 	errSeveralDates  = errors.New("holds more than one date; pick one with regex")
 	errAmbiguousDate = errors.New("is ambiguous: the day or the month may come first; set format, or a locale such as en-US or en-GB")
 	errWrongWeekday  = errors.New("names a weekday that does not fit its date")

@@ -10,6 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"trawl.example/trawl/model/testkit"
+
+	"trawl.example/trawl/jobs/timetext"
 )
 
 func mustZone(t testing.TB, name string) *time.Location {
@@ -82,15 +84,15 @@ func TestLenientDates(t *testing.T) {
 
 func TestDatesAreNeverGuessed(t *testing.T) {
 	for want, texts := range map[error][]string{
-		errAmbiguousDate: {"03/04/2026", "3.4.26", "25-12-26"},
-		errNoYear:        {"Monday January 11", "4 March 10 am", "March 4, 10:30", "4. März 14.30 Uhr", "13.1.5", "4 March 2"},
-		errNoDate:        {"", "TBD", "March 2026", "yesterday", "5551234567", "10:30 am", "2026", "3.5 out of 5", "9 Out of 10", "7 out of 2000"},
-		errNoSuchDate:    {"February 30, 2026", "2025-02-29", "13/13/2026", "0000-00-00", "0001-01-01T00:00:00"},
-		errWrongWeekday:  {"Tuesday, March 4, 2026"},
-		errSeveralDates:  {"Feb 28 - 2 March 2026", "Posted March 1, 2026. Held on March 4, 2026", "March 4, 2026 rescheduled to March 11", "March 4, 2026 moved to March 9, 2026"},
-		errNoSuchTime:    {"March 4, 2026 25:00", "March 4, 2026 10:75"},
-		errUnclearTime:   {"March 4, 2026 at 7", "March 4, 2026 730pm", "March 4, 2026, 1800", "March 4, 2026 2:30/3:30 pm", "March 4, 2026 at 2: 10 pm", "2026年3月4日 午後2時30分"},
-		errUnknownZone:   {"March 4, 2026 10:00 IST"},
+		errAmbiguousDate:        {"03/04/2026", "3.4.26", "25-12-26"},
+		errNoYear:               {"Monday January 11", "4 March 10 am", "March 4, 10:30", "4. März 14.30 Uhr", "13.1.5", "4 March 2"},
+		errNoDate:               {"", "TBD", "March 2026", "yesterday", "5551234567", "10:30 am", "2026", "3.5 out of 5", "9 Out of 10", "7 out of 2000"},
+		timetext.ErrNoSuchDate:  {"February 30, 2026", "2025-02-29", "13/13/2026", "0000-00-00", "0001-01-01T00:00:00"},
+		errWrongWeekday:         {"Tuesday, March 4, 2026"},
+		errSeveralDates:         {"Feb 28 - 2 March 2026", "Posted March 1, 2026. Held on March 4, 2026", "March 4, 2026 rescheduled to March 11", "March 4, 2026 moved to March 9, 2026"},
+		errNoSuchTime:           {"March 4, 2026 25:00", "March 4, 2026 10:75"},
+		errUnclearTime:          {"March 4, 2026 at 7", "March 4, 2026 730pm", "March 4, 2026, 1800", "March 4, 2026 2:30/3:30 pm", "March 4, 2026 at 2: 10 pm", "2026年3月4日 午後2時30分"},
+		timetext.ErrUnknownZone: {"March 4, 2026 10:00 IST"},
 	} {
 		for _, text := range texts {
 			if got, err := (Locale{}).DateTime(text, ""); !errors.Is(err, want) {

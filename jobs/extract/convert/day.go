@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"trawl.example/trawl/jobs/timetext"
 )
 
 // dayPatterns find dates in a phrase's shape, the surest first. The groups are y, m and d;
@@ -194,7 +196,7 @@ func (p phrase) weekdays(m mention) (named []time.Weekday) {
 
 func choose(readings []time.Time, weekdays []time.Weekday) (time.Time, error) {
 	if len(readings) == 0 {
-		return time.Time{}, errNoSuchDate
+		return time.Time{}, timetext.ErrNoSuchDate
 	}
 	if len(weekdays) > 0 {
 		readings = slices.DeleteFunc(readings, func(day time.Time) bool { return !slices.Contains(weekdays, day.Weekday()) })

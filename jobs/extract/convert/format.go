@@ -3,18 +3,14 @@ package convert
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/itchyny/timefmt-go"
-
-	"trawl.example/trawl/model"
+	"trawl.example/trawl/jobs/timetext"
 )
 
 var (
 	directive = lazyPattern(`%-?(:*.?)`)
-	hasZone   = lazyPattern(`%:*[zZs+]`)
 	hasYear   = lazyPattern(`%[YyGgsFDxcv+]`)
 	word      = lazyPattern(`(?i)[ap]\.m\.|\pL+`)
 )
@@ -38,54 +34,15 @@ func (l Locale) formatted(text, format string) (time.Time, error) {
 	if !hasYear().MatchString(layout) {
 		return time.Time{}, errNoYear
 	}
-	// Digits without a zone are read as UTC, because the spider's zone may skip their hour.
-	zone := time.UTC
-	zoned := hasZone().MatchString(layout)
-	if zoned {
-		zone = l.location()
-	}
-	moment, err := timefmt.ParseInLocation(text, layout, zone)
-	if err != nil {
+	moment, err := timetext.Parse(text, format, l.location())
+	if errors.Is(err, timetext.ErrMisfit) {
 		text = inEnglish(text, layout)
-		moment, err = timefmt.ParseInLocation(text, layout, zone)
+		moment, err = timetext.Parse(text, format, l.location())
 	}
-	if err != nil {
-		return time.Time{}, fmt.Errorf("does not fit the format %s", format)
+	if err == nil && strings.Contains(strings.ToLower(layout), "%a") && !strings.Contains(strings.ToLower(text), strings.ToLower(moment.Format("Mon"))) {
+		return time.Time{}, errWrongWeekday
 	}
-	if err := checkParsed(moment, text, layout); err != nil {
-		return time.Time{}, err
-	}
-	if !zoned {
-		return model.InZone(moment, l.location()), nil
-	}
-	if strings.Contains(layout, "%Z") && !strings.Contains(layout, "%z") {
-		return l.inNamedZone(moment)
-	}
-	return moment, nil
-}
-
-// inNamedZone gives an abbreviation its offset, which strptime takes to be zero.
-func (l Locale) inNamedZone(moment time.Time) (time.Time, error) {
-	name, _ := moment.Zone()
-	zone, err := namedZone(name, moment, l.location())
-	if err != nil {
-		return time.Time{}, err
-	}
-	return model.InZone(moment, zone), nil
-}
-
-// checkParsed catches what strptime lets by: a wrong weekday, and 30 February rolled into March.
-func checkParsed(moment time.Time, text, layout string) error {
-	if moment.Day() <= 3 {
-		rolled := strconv.Itoa(moment.AddDate(0, 0, -moment.Day()).Day() + moment.Day())
-		if earlier, err := timefmt.Parse(strings.ReplaceAll(text, rolled, "28"), layout); err == nil && earlier.Day() == 28 {
-			return errNoSuchDate
-		}
-	}
-	if strings.Contains(strings.ToLower(layout), "%a") && !strings.Contains(strings.ToLower(text), strings.ToLower(moment.Format("Mon"))) {
-		return errWrongWeekday
-	}
-	return nil
+	return moment, err
 }
 
 // inEnglish rewrites the names of months and weekdays, and a.m., as the layout wants them.

@@ -1,32 +1,13 @@
 package convert
 
 import (
-	"errors"
 	"strings"
 	"time"
+
+	"trawl.example/trawl/jobs/timetext"
 )
 
-var errUnknownZone = errors.New("names a time zone that is unknown or has several meanings; set the spider's timezone to it, or rewrite it with replace")
-
-// zoneHours has the abbreviations with one common meaning, and those that RFC 822 fixes.
-var zoneHours = map[string]float64{
-	"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "MEZ": 1, "CEST": 2, "MESZ": 2, "EET": 2, "EEST": 3,
-	"MSK": 3, "SAST": 2, "WAT": 1, "EAT": 3, "PKT": 5, "SGT": 8, "HKT": 8, "JST": 9, "KST": 9, "BRT": -3,
-	"AWST": 8, "ACST": 9.5, "ACDT": 10.5, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13,
-	"NST": -3.5, "NDT": -2.5, "ADT": -3, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6,
-	"PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10,
-}
-
-// americanZones follow daylight saving, under a word and its initial.
-var americanZones = map[string]string{
-	"Eastern": "America/New_York", "ET": "America/New_York", "Central": "America/Chicago", "CT": "America/Chicago",
-	"Mountain": "America/Denver", "MT": "America/Denver", "Pacific": "America/Los_Angeles", "PT": "America/Los_Angeles",
-}
-
-var (
-	zonePattern  = lazyPattern(`^[(,]?(?P<name>w)?(?:(?P<sign>[-+])(?P<offset>[TYn]))?`)
-	abbreviation = lazyPattern(`^(?:[A-Z]{2}T|[A-Z]{2}[SD]T)$`)
-)
+var zonePattern = lazyPattern(`^[(,]?(?P<name>w)?(?:(?P<sign>[-+])(?P<offset>[TYn]))?`)
 
 // zone reads the name or offset that stands at a token, or gives home.
 func (p phrase) zone(at int, day time.Time, home *time.Location) (*time.Location, error) {
@@ -36,14 +17,14 @@ func (p phrase) zone(at int, day time.Time, home *time.Location) (*time.Location
 	if i := f.at("name"); i >= 0 {
 		name = p.tokens[i].text
 		// "10 am Central Library" names no zone.
-		if len(name) > len("ET") && americanZones[name] != "" && p.kind(i+1) == kindWord && !among("standard daylight", fold(p.tokens[i+1].text)) {
+		if among("Eastern Central Mountain Pacific", name) && p.kind(i+1) == kindWord && !among("standard daylight", fold(p.tokens[i+1].text)) {
 			return home, nil
 		}
 	}
 	if i := f.at("offset"); i >= 0 && (name == "" || name == "GMT" || name == "UTC") && p.isOffset(i, name != "") {
 		return offsetZone(p.tokens[i-1].text, p.tokens[i].text)
 	}
-	return namedZone(name, day, home)
+	return timetext.Zone(name, day, home)
 }
 
 // isOffset tells -0600 from the dash before a year or a later time.
@@ -61,36 +42,7 @@ func offsetZone(sign, digits string) (*time.Location, error) {
 		hours, minutes = digits[:2], digits[2:]
 	}
 	if atoi(hours) > 14 || atoi(minutes) > 59 {
-		return nil, errUnknownZone
+		return nil, timetext.ErrUnknownZone
 	}
 	return time.FixedZone("", atoi(sign+"1")*(atoi(hours)*3600+atoi(minutes)*60)), nil
-}
-
-// namedZone lets the spider's own zone say what an abbreviation such as IST or CST means.
-// A word that is no zone at all gives home.
-func namedZone(name string, day time.Time, home *time.Location) (*time.Location, error) {
-	if among("z utc gmt est edt cst cdt mst mdt pst pdt cet cest", name) {
-		name = strings.ToUpper(name)
-	}
-	for _, month := range []time.Month{time.January, time.July} {
-		if own, offset := time.Date(day.Year(), month, 1, 0, 0, 0, 0, home).Zone(); own == name && name != "" {
-			return time.FixedZone(name, offset), nil
-		}
-	}
-	if hours, known := zoneHours[name]; known {
-		return time.FixedZone(name, int(hours*3600)), nil
-	}
-	if place := americanZones[name]; place != "" {
-		name = place
-	}
-	if strings.Contains(name, "/") {
-		if zone, err := time.LoadLocation(name); err == nil {
-			return zone, nil
-		}
-		return nil, errUnknownZone
-	}
-	if abbreviation().MatchString(name) {
-		return nil, errUnknownZone
-	}
-	return home, nil
 }
