@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
 
 	"trawl.example/trawl/model"
 )
@@ -64,10 +65,11 @@ func WebScraper(source []byte) (def *model.Definition, remarks []string, err err
 
 func readSitemap(text string) (gjson.Result, error) {
 	const advice = "in Web Scraper, choose Export Sitemap and copy all of the text"
-	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
+	plain := pretty.Spec([]byte(text))
+	if err := json.Unmarshal(plain, new(json.RawMessage)); err != nil {
 		return gjson.Result{}, refuse("this is not valid JSON (%v); %s", err, advice)
 	}
-	sitemap := gjson.Parse(text)
+	sitemap := gjson.ParseBytes(plain)
 	if !sitemap.Get("selectors").IsArray() {
 		return sitemap, refuse("this is not a Web Scraper sitemap, which has a list of selectors; %s", advice)
 	}

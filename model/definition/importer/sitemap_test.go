@@ -100,7 +100,7 @@ func TestSitemapsGiveWebScrapersRecords(t *testing.T) {
 }
 
 func TestSitemapsNameWhatCannotCarryOver(t *testing.T) {
-	if _, notes := convert(t, shopSitemap(t)); notes != nil {
+	if _, notes := convert(t, "// exported in March\n"+shopSitemap(t)); notes != nil {
 		t.Errorf("the shop has notes: %q", notes)
 	}
 	for selector, want := range map[string]string{

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"encoding/csv"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,10 +50,18 @@ func newTable(rows []row) table {
 
 var urlHeading = regexp.MustCompile(`(?i)^((start|page|web)[ _-]?)?(url|link|address|site|loc|href)s?$`)
 
+var lastSeparator = regexp.MustCompile(`(?m)[,;][ \t]*$`)
+
 // readTable finds the separator. Commas, semicolons and bars can also be part of a URL,
 // so one counts only where a header or the rows themselves show that it separates.
 func readTable(text string) (table, error) {
+	if rows := splitCode(text); rows != nil {
+		return newTable(rows), nil
+	}
 	list := newTable(splitLines(text))
+	if lastSeparator.MatchString(text) {
+		list.notes.add("commas and semicolons at the end of a line are left out; write %%2C or %%3B if one is part of a URL")
+	}
 	if urlHeading.MatchString(list.header.cell(0)) && !slices.ContainsFunc(list.rows, func(r row) bool { return strings.Contains(r.cell(0), "\t") }) {
 		return list, nil
 	}
@@ -156,31 +163,4 @@ func (t table) columnsWhere(holds func(cell string) bool) (columns []int) {
 	}
 	slices.Sort(columns)
 	return columns
-}
-
-func splitLines(text string) (rows []row) {
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; trim(line) != "" && !strings.HasPrefix(line, "# ") {
-			rows = append(rows, row{line: number, cells: []string{trim(line)}})
-		}
-	}
-	return rows
-}
-
-func splitCells(text string, separator rune) (rows []row) {
-	reader := csv.NewReader(strings.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, true, separator != '\t'
-	start := int64(0)
-	for cells, err := reader.Read(); err == nil; cells, err = reader.Read() {
-		typed := text[start:reader.InputOffset()]
-		start = reader.InputOffset()
-		for i := range cells {
-			cells[i] = trim(cells[i])
-		}
-		if line, _ := reader.FieldPos(0); !strings.HasPrefix(cells[0], "# ") {
-			rows = append(rows, row{line, cells, strings.Count(typed, `"`)%2 == 1})
-		}
-	}
-	return rows
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,9 +13,12 @@ import (
 
 const maxURLs = 100_000
 
-// URLs reads start URLs from a list with one a line, or from a column of a table with any
-// separator. Its errors wrap model.ErrBadInput.
+// URLs reads start URLs from a list with one a line, a column of a table with any separator,
+// or a list in code. Its errors wrap model.ErrBadInput.
 func URLs(source []byte) (urls, remarks []string, err error) {
+	if bytes.HasPrefix(source, []byte("PK\x03\x04")) {
+		return nil, nil, refuse("this is a workbook or a zip archive; save the sheet as CSV in UTF-8")
+	}
 	text, err := readText(source)
 	if err != nil {
 		return nil, nil, err
@@ -47,6 +51,9 @@ type urlList struct {
 // add takes a cell with one URL, or several with spaces between them.
 func (l *urlList) add(line int, cell string) error {
 	words := strings.Fields(cell)
+	for i := 0; i < len(words) && len(words) > 1; i++ {
+		words[i] = trimSeparators(words[i])
+	}
 	switch {
 	case len(words) == 0:
 		l.notes.add("line %d has no URL, and is left out", line)
@@ -65,10 +72,15 @@ func (l *urlList) add(line int, cell string) error {
 	return nil
 }
 
+var joined = regexp.MustCompile(`(?i)[,;|]["']?https?://`)
+
 func (l *urlList) addOne(line int, url string) {
 	if !hasScheme(url) {
 		url = "https://" + url
 		l.notes.add("https:// was put before the URLs that had no scheme")
+	}
+	if joined.MatchString(url) {
+		l.notes.add("line %d is taken as one URL; if it holds several, put each on its own line", line)
 	}
 	if l.seen[url] {
 		l.notes.add("line %d is left out: it repeats %.80s", line, url)
@@ -98,9 +110,4 @@ func isURL(text string) bool {
 	host := strings.ToLower(match[1])
 	_, registered := publicsuffix.PublicSuffix(host[strings.LastIndex(host, ".")+1:])
 	return registered || strings.HasPrefix(host, "www.")
-}
-
-// trim removes spaces, the quotes around a cell, and the marks that copying leaves behind.
-func trim(cell string) string {
-	return strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\ufeff\u200b\"“”", r) })
 }

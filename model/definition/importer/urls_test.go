@@ -19,6 +19,8 @@ var lists = []string{
 	"name,url\nLamp,A\n\"Mug, blue\",B", "url,name\nA,Lamp\nB,Mug", "url,name\nA,Lamp\nB", "A,Table lamp\nB,Mug", "A\tLamp\nB\tMug", "1|A\n2|B",
 	"sep=;\nShops;;\n;;\nPreis;Seite;Foto\n1,5;A;a.jpg\n;;\n2,5;B;b.jpg", "Link , Image\nA , https://i.example/a\nB , https://i.example/b",
 	"name,url\n\"two\nlines\",A\n12\" pan,B",
+	`["A","B"]`, "[\n \"A\",\n \"B\"\n]", "    start_urls = [\n        'A',  # first\n        'B',\n    ]", "  - A\n  - B", "[shops]\nA\nB",
+	"\"A\",\n\"B\"", "'A',\n'B',", "A,\nB", "url\nA, B", "url\nA;;\nB;;", "<A>\n<B>", "A\u200e\n\u202aB\u202c",
 }
 
 var fill = strings.NewReplacer("A", "https://a.example/1", "B", "http://b.example/?p=2").Replace
@@ -46,12 +48,14 @@ func TestURLsThatHoldSeparatorsStayWhole(t *testing.T) {
 }
 
 func TestURLsNameWhatWasLeftOutOrChanged(t *testing.T) {
-	urls, notes, err := importer.URLs([]byte(fill("shops.csv\nA\nhtp://typo.example\nexample.org/sale\nA")))
+	urls, notes, err := importer.URLs([]byte(fill("shops.csv\nA\nhtp://typo.example\nexample.org/sale\nA,\nA;B\nB")))
 	want := []string{
-		`line 1 is taken as a title or header: "shops.csv"`, `line 3 is left out: "htp://typo.example" is not a URL`,
+		`line 1 is taken as a title or header: "shops.csv"`,
+		"commas and semicolons at the end of a line are left out; write %2C or %3B if one is part of a URL", `line 3 is left out: "htp://typo.example" is not a URL`,
 		"https:// was put before the URLs that had no scheme", fill("line 5 is left out: it repeats A"),
+		"line 6 is taken as one URL; if it holds several, put each on its own line",
 	}
-	if err != nil || !slices.Equal(notes, want) || !slices.Equal(urls, []string{fill("A"), "https://example.org/sale"}) {
+	if err != nil || !slices.Equal(notes, want) || !slices.Equal(urls, []string{fill("A"), "https://example.org/sale", fill("A;B"), fill("B")}) {
 		t.Errorf("got %q, %q, %v", urls, notes, err)
 	}
 }
@@ -59,6 +63,7 @@ func TestURLsNameWhatWasLeftOutOrChanged(t *testing.T) {
 func TestURLsRefuseWhatIsAmbiguous(t *testing.T) {
 	for source, want := range map[string]string{
 		"": "no URL was found", "name\nlamp": "no URL was found", "A\ncaf\xe9": "line 2: this is not UTF-8",
+		"PK\x03\x04\x14\x00":       "save the sheet as CSV",
 		"A,Lamp\nB,Mug":            "line 1 could be one URL that holds ','",
 		"page,image\nA,B\nB,A":     "columns 1 and 2 both hold URLs",
 		"A\nB my file.pdf":         "line 2: ",
