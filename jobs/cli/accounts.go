@@ -2,14 +2,8 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
-	"text/tabwriter"
 	"time"
-
-	"golang.org/x/term"
 
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
@@ -71,48 +65,4 @@ type userRemove struct {
 
 func (cmd userRemove) Run(ctx context.Context, c *call) error {
 	return c.withService(ctx, func(s *jobs.Service) error { return s.Accounts.RemoveUser(ctx, cmd.Name) })
-}
-
-// withHidden reads a value that must stay out of the shell's history and the process list.
-func (c *call) withHidden(ctx context.Context, prompt string, use func(s *jobs.Service, value string) error) (err error) {
-	var typed []byte
-	if fd, ok := terminal(c.Stdin); ok {
-		typed, err = c.ask(fd, prompt)
-	} else {
-		typed, err = c.readFile("-")
-	}
-	if err != nil {
-		return err
-	}
-	value := strings.TrimRight(strings.TrimPrefix(string(typed), "\uFEFF"), "\r\n")
-	return c.withService(ctx, func(s *jobs.Service) error { return use(s, value) })
-}
-
-// ask reads a line without showing it. In raw mode Ctrl-C ends the line, and leaves the terminal in order.
-func (c *call) ask(fd int, prompt string) ([]byte, error) {
-	state, err := term.MakeRaw(fd)
-	if err != nil {
-		return nil, err
-	}
-	line, err := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{c.Stdin, c.Stderr}, "").ReadPassword(prompt + ": ")
-	if errors.Is(err, io.EOF) {
-		err = exitFailed
-	}
-	return []byte(line), errors.Join(err, term.Restore(fd, state))
-}
-
-// printTable prints the rows that a query gave, unless it failed. Tabs separate the cells.
-func printTable[Row any](w io.Writer, rows []Row, err error, head string, cells func(Row) string) error {
-	if err != nil {
-		return err
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, head)
-	for _, row := range rows {
-		fmt.Fprintln(table, cells(row))
-	}
-	return table.Flush()
 }

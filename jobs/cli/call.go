@@ -2,15 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
-	"unicode"
 
 	"github.com/alecthomas/kong"
 
@@ -18,9 +14,6 @@ import (
 	"trawl.example/trawl/jobs/fetch"
 	"trawl.example/trawl/model"
 )
-
-// largestFile bounds a definition or a saved page.
-const largestFile model.Size = 256 << 20
 
 type globalFlags struct {
 	Data      string           `env:"TRAWL_DATA" placeholder:"DIR" help:"Data folder. Defaults to trawl in your user data folder."`
@@ -48,16 +41,6 @@ func newCall(p Program, flags globalFlags) *call {
 		c.log = slog.New(slog.NewJSONHandler(c.console, options))
 	}
 	return c
-}
-
-// say writes a line for the user. Scraped text in it cannot steer the terminal.
-func (c *call) say(format string, args ...any) {
-	fmt.Fprintln(c.console, strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return ' '
-		}
-		return r
-	}, fmt.Sprintf(format, args...)))
 }
 
 func (c *call) settings() (jobs.Settings, error) {
@@ -108,35 +91,4 @@ func (c *call) withService(ctx context.Context, work func(*jobs.Service) error, 
 		c.log.Error("could not close the database", "error", closeErr)
 	}
 	return err
-}
-
-func (c *call) readDefinition(path string) ([]byte, error) {
-	c.definitionFile = path
-	return c.readFile(path)
-}
-
-// readFile reads a file that the user named, or standard input for "-".
-func (c *call) readFile(path string) (content []byte, err error) {
-	err = c.withFile(path, func(file io.Reader) error {
-		if content, err = io.ReadAll(io.LimitReader(file, int64(largestFile)+1)); len(content) > int(largestFile) {
-			err = fmt.Errorf("%s is larger than %s", path, largestFile)
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, model.ErrBadInput) {
-		err = model.Refuse(model.ErrBadInput, "%v", err)
-	}
-	return content, err
-}
-
-func (c *call) withFile(path string, read func(io.Reader) error) error {
-	if path == "-" {
-		return read(c.Stdin)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return model.Refuse(model.ErrBadInput, "%v", err)
-	}
-	defer file.Close()
-	return read(file)
 }

@@ -290,3 +290,10 @@ func TestRunPrintsInTheFormatAfterTheDash(t *testing.T) {
 	}
 	s.says(2, "run shop.yaml -o --json", "--output: expected file value")
 }
+
+func TestMessagesObeyNoScrapedText(t *testing.T) {
+	s := newShell(t)
+	s.write("fail.yaml", "name: a\nstart: https://shop.example/\npages: [{name: p, items: [{fields: [{name: n, css: h1, expr: fail(value)}]}]}]")
+	s.write("page.html", "<h1>a\u202eb</h1>")
+	s.says(1, "parse fail.yaml page.html", "a\ufffdb")
+}

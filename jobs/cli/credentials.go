@@ -28,14 +28,6 @@ func (cmd tokenCreate) Run(ctx context.Context, c *call) error {
 	})
 }
 
-// print puts a command's answer on standard output, unless there was an error.
-func (c *call) print(answer string, err error) error {
-	if err == nil {
-		_, err = fmt.Fprintln(c.Stdout, answer)
-	}
-	return err
-}
-
 type tokenList struct{}
 
 func (tokenList) Run(ctx context.Context, c *call) error {

@@ -13,22 +13,6 @@ import (
 	"trawl.example/trawl/model/definition"
 )
 
-type checkCommand struct {
-	File string `arg:"" help:"The spider's definition, in YAML or JSON."`
-}
-
-func (cmd checkCommand) Run(c *call) error {
-	source, err := c.readDefinition(cmd.File)
-	if err != nil {
-		return err
-	}
-	if _, err := crawl.Check(source); err != nil {
-		return err
-	}
-	c.say("%s: ok", cmd.File)
-	return nil
-}
-
 var savedTypes = map[string]string{
 	".html": "text/html", ".htm": "text/html", ".json": "application/json",
 	".xml": "application/xml", ".rss": "application/xml", ".atom": "application/xml",

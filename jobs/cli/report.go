@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/model"
@@ -26,18 +25,10 @@ func PrintReport(w io.Writer, report model.Report) {
 
 type reportPrinter struct{ table *tabwriter.Writer }
 
-// row writes cells in columns, with nothing in them that a terminal would obey.
+// row writes cells in columns.
 func (p reportPrinter) row(cells ...string) {
 	for i, cell := range cells {
-		cells[i] = strings.Map(func(r rune) rune {
-			if unicode.IsSpace(r) {
-				return ' '
-			}
-			if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-				return unicode.ReplacementChar
-			}
-			return r
-		}, cell)
+		cells[i] = harmless(cell)
 	}
 	fmt.Fprintln(p.table, strings.TrimRight(strings.Join(cells, "\t"), "\t"))
 }

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -40,7 +38,7 @@ func (c *call) summarise(run *model.Run) {
 func (c *call) listBatches(batches []model.Batch) {
 	for _, batch := range batches[:min(len(batches), batchesListed)] {
 		where := cmp.Or(batch.URI, batch.Filename+", in Trawl's own storage")
-		c.say("%s", strings.TrimRight(fmt.Sprintf("  %s: %s (%s, %s) %s", batch.State, where, model.Count(batch.Items, "item"), humanize.Bytes(uint64(batch.Bytes)), batch.Note), " "))
+		c.say("  %s: %s (%s, %s) %s", batch.State, where, model.Count(batch.Items, "item"), humanize.Bytes(uint64(batch.Bytes)), batch.Note)
 	}
 	if more := len(batches) - batchesListed; more > 0 {
 		c.say("  and %s", model.Count(more, "more file"))
