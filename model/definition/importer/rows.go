@@ -28,7 +28,7 @@ func splitLines(text string) (rows []row) {
 	number := 0
 	for line := range strings.Lines(text) {
 		if number++; trim(line) != "" && !strings.HasPrefix(line, "# ") {
-			rows = append(rows, row{line: number, cells: []string{trimSeparators(line)}})
+			rows = append(rows, row{line: number, cells: []string{trim(strings.TrimRight(line, ",; \t\n"))}})
 		}
 	}
 	return rows
@@ -62,5 +62,3 @@ func trim(cell string) string {
 	}
 	return cell
 }
-
-func trimSeparators(cell string) string { return trim(strings.TrimRight(cell, ",; \t\n")) }

@@ -145,7 +145,7 @@ func (t table) urlColumns() ([]int, error) {
 	case len(headed) == 1:
 		return headed, nil
 	case len(columns) == 0:
-		return nil, refuse("no URL was found; put one on each line, starting with https:// or http://")
+		return nil, errNoURL
 	case len(columns) == 1, len(t.rows) == 1 && len(t.header.cells) < 2:
 		return columns, nil
 	}

@@ -13,6 +13,8 @@ import (
 
 const maxURLs = 100_000
 
+var errNoURL = refuse("no URL was found; put one on each line, starting with https:// or http://")
+
 // URLs reads start URLs from a list with one a line, a column of a table with any separator,
 // or a list in code. Its errors wrap model.ErrBadInput.
 func URLs(source []byte) (urls, remarks []string, err error) {
@@ -39,6 +41,9 @@ func URLs(source []byte) (urls, remarks []string, err error) {
 			}
 		}
 	}
+	if len(list.urls) == 0 {
+		return nil, nil, errNoURL
+	}
 	return list.urls, append(t.notes, list.notes...), nil
 }
 
@@ -48,14 +53,13 @@ type urlList struct {
 	notes notes
 }
 
+var wordGap = regexp.MustCompile(`[,;]*[\s\v\x{85}\pZ][\s\v\x{85}\pZ,;]*`)
+
 // add takes a cell with one URL, or several with spaces between them.
 func (l *urlList) add(line int, cell string) error {
-	words := strings.Fields(cell)
-	for i := 0; i < len(words) && len(words) > 1; i++ {
-		words[i] = trimSeparators(words[i])
-	}
+	words := wordGap.Split(cell, -1)
 	switch {
-	case len(words) == 0:
+	case cell == "":
 		l.notes.add("line %d has no URL, and is left out", line)
 	case !isURL(words[0]):
 		l.notes.add("line %d is left out: %.60q is not a URL", line, cell)

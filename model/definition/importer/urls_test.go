@@ -20,7 +20,7 @@ var lists = []string{
 	"sep=;\nShops;;\n;;\nPreis;Seite;Foto\n1,5;A;a.jpg\n;;\n2,5;B;b.jpg", "Link , Image\nA , https://i.example/a\nB , https://i.example/b",
 	"name,url\n\"two\nlines\",A\n12\" pan,B",
 	`["A","B"]`, "[\n \"A\",\n \"B\"\n]", "    start_urls = [\n        'A',  # first\n        'B',\n    ]", "  - A\n  - B", "[shops]\nA\nB",
-	"\"A\",\n\"B\"", "'A',\n'B',", "A,\nB", "url\nA, B", "url\nA;;\nB;;", "<A>\n<B>", "A\u200e\n\u202aB\u202c",
+	"\"A\",\n\"B\"", "'A',\n'B',", "A,\nB", "url\nA, B", "url\nA , B", "url\nA;;\nB;;", "<A>\n<B>", "A\u200e\n\u202aB\u202c",
 }
 
 var fill = strings.NewReplacer("A", "https://a.example/1", "B", "http://b.example/?p=2").Replace
@@ -62,7 +62,7 @@ func TestURLsNameWhatWasLeftOutOrChanged(t *testing.T) {
 
 func TestURLsRefuseWhatIsAmbiguous(t *testing.T) {
 	for source, want := range map[string]string{
-		"": "no URL was found", "name\nlamp": "no URL was found", "A\ncaf\xe9": "line 2: this is not UTF-8",
+		"": "no URL was found", "name\nlamp": "no URL was found", "http://, 0": "no URL was found", "A\ncaf\xe9": "line 2: this is not UTF-8",
 		"PK\x03\x04\x14\x00":       "save the sheet as CSV",
 		"A,Lamp\nB,Mug":            "line 1 could be one URL that holds ','",
 		"page,image\nA,B\nB,A":     "columns 1 and 2 both hold URLs",
