@@ -36,3 +36,16 @@ func TestSizes(t *testing.T) {
 		"1,5MB": "", "-1": "", "big": "", "": "", "99999999999GB": "",
 	})
 }
+
+func FuzzUnits(f *testing.F) {
+	for _, seed := range []string{"1H 30M", "1.5s", " 64 MiB", "1.5MB", "999"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, typed string) {
+		for _, value := range []unit{new(model.Duration), new(model.Size)} {
+			if value.UnmarshalText([]byte(typed)) == nil {
+				checkUnit(t, value, map[string]string{value.String(): value.String()})
+			}
+		}
+	})
+}

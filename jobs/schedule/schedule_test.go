@@ -135,3 +135,25 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+// FuzzCron holds that whatever passes the check goes on firing, and always later than before.
+func FuzzCron(f *testing.F) {
+	for _, cron := range []string{"30 2 * * MON-FRI", "*/15 * L 1,6 *", "0 0 29 2 *", "0 0 * * SUN#5", "@weekly"} {
+		f.Add(cron, uint32(1772900000), uint8(0))
+	}
+	zones := []string{"America/Chicago", "America/Santiago", "Australia/Lord_Howe", "Europe/Berlin", "UTC"}
+	f.Fuzz(func(t *testing.T, cron string, unix uint32, zone uint8) {
+		s := model.Schedule{Cron: cron, Timezone: zones[int(zone)%len(zones)], Jitter: 1}
+		if schedule.Check(&model.Definition{Schedules: []model.Schedule{s}}) != nil {
+			return
+		}
+		last := time.Unix(int64(unix), 0)
+		for range 5 {
+			next := schedule.Next(s, last, last)
+			if !next.After(last) {
+				t.Fatalf("after %v comes %v", last, next)
+			}
+			last = next
+		}
+	})
+}

@@ -2,11 +2,13 @@ package script_test
 
 import (
 	"context"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 )
 
 // call fails the test on a panic, which Call gives as an internal error.
@@ -55,5 +57,45 @@ func FuzzExpr(f *testing.F) {
 				return err
 			})
 		}
+	})
+}
+
+// FuzzScript holds that the guards change nothing: a script that runs with them has Starlark's own result.
+func FuzzScript(f *testing.F) {
+	f.Add("def f(a, *b, c=2, **d):\n  l = [a]\n  l[0] += c\n  if len(l) < 3: l += l[::-1]\n  return {k: l for k in b}\nx = f(1, *'a b'.split())")
+	f.Add("x = {'a': [1]}\nfor k, v in list(x.items()):\n  if k in 'ab' and v != []: x[k + '%d' % 2] = (lambda n: n * 2)(v)\nx |= {1: 1.5 < 2}")
+	f.Fuzz(func(t *testing.T, source string) {
+		thread := &starlark.Thread{Print: func(*starlark.Thread, string) {}}
+		thread.SetMaxExecutionSteps(1000)
+		// Unguarded code could ask for any amount of memory.
+		if len(source) > 300 || manyRepeats.MatchString(source) {
+			return
+		}
+		want, err := starlark.ExecFileOptions(&syntax.FileOptions{Set: true, TopLevelControl: true, GlobalReassign: true}, thread, "script", source, nil)
+		if err != nil || !want.Has("x") {
+			return
+		}
+		x, err := mustCompile(t, source).Expr("x")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := x.Call(t.Context()); err != nil || got.String() != want["x"].String() {
+			t.Errorf("x = %v, %v; want %v", got, err, want["x"])
+		}
+	})
+}
+
+var manyRepeats = regexp.MustCompile(`\w{3}\d|\d\w{3}|<<|range`)
+
+// FuzzClasses holds that Unicode classes change no match in ASCII text.
+func FuzzClasses(f *testing.F) {
+	f.Add(`[^\W\d]+|[]\s[:upper:]-]\S\Q\w\E`, "ab_1 ]x\\w")
+	module := mustCompile(f, "")
+	f.Fuzz(func(t *testing.T, pattern, text string) {
+		if _, err := regexp.Compile(pattern); err != nil || strings.ContainsFunc(text, func(r rune) bool { return r > '~' || r == '\v' }) {
+			return
+		}
+		arguments := syntax.Quote(pattern, false) + ", " + syntax.Quote(text, false)
+		expect(t, module, [][2]string{{"re.findall(" + arguments + ")", evaluate(t, module, "re.findall("+arguments+", re.A)")}})
 	})
 }

@@ -1,6 +1,7 @@
 package definition_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,4 +37,25 @@ func TestViewersSeeNoTypedCredential(t *testing.T) {
 	if shown := definition.For(model.RoleViewer, safe); shown != safe {
 		t.Errorf("a viewer sees %s", shown)
 	}
+}
+
+func FuzzCopy(f *testing.F) {
+	f.Add("# Ours\nname: 'a' # short\nschedules:\n  - every: 1h\n  - {every: 3h, enabled: true}\ncrawl: {auth: {password: x}}\n")
+	f.Add(`{"schedules": [{"every": "1h"}], "name": "a", "feeds": [{"uri": "ftp://ada:x@h.test/"}]} // ours`)
+	f.Fuzz(func(t *testing.T, source string) {
+		if _, problems := definition.Parse([]byte(source)); problems != nil {
+			return
+		}
+		text, err := definition.Copy(source, "b")
+		if err != nil {
+			t.Fatal(err)
+		}
+		def := mustParse(t, text)
+		if def.Name != "b" || slices.ContainsFunc(def.Schedules, func(s model.Schedule) bool { return s.Enabled == nil || *s.Enabled }) {
+			t.Errorf("the copy is %q", text)
+		}
+		if shown := definition.For(model.RoleViewer, text); mustParse(t, shown).Name != "b" {
+			t.Errorf("a viewer sees %q", shown)
+		}
+	})
 }
