@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -30,10 +31,13 @@ func (d Duration) String() string {
 // MarshalText writes the form that UnmarshalText reads.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
+// unclearDuration finds 1 30s, and a lone 1M, which may mean a month.
+var unclearDuration = regexp.MustCompile(`\d\s+\d|^\s*\d+\s*M\s*$`)
+
 // UnmarshalText reads a duration, ignoring spaces and letter case.
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(string(text)), "")))
-	if err != nil || parsed < 0 {
+	if err != nil || parsed < 0 || unclearDuration.Match(text) {
 		return fmt.Errorf("%q is not a duration; write it like 500ms, 90s, 1h30m or 48h", text)
 	}
 	*d = Duration(parsed)
@@ -59,12 +63,14 @@ func (s Size) String() string {
 // MarshalText writes the exact size in the form that UnmarshalText reads.
 func (s Size) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
+// unclearSize finds 1,5MB and 1,500MB, which read the comma differently, and 10.000 bytes.
+var unclearSize = regexp.MustCompile(`(?i),|\.\d{3}\s*b?\s*$`)
+
 // UnmarshalText reads a size in any letter case.
 func (s *Size) UnmarshalText(text []byte) error {
-	// A comma is refused because 1,5MB and 1,500MB read it differently.
 	parsed, err := humanize.ParseBytes(strings.TrimSpace(string(text)))
-	if err != nil || parsed > math.MaxInt64 || strings.Contains(string(text), ",") {
-		return fmt.Errorf("%q is not a size; write it like 500kB, 1.5MB or 64MiB, with no comma", text)
+	if err != nil || parsed > math.MaxInt64 || unclearSize.Match(text) {
+		return fmt.Errorf("%q is not a size; write it like 500kB, 1.5MB or 64MiB, with no comma or thousands mark", text)
 	}
 	*s = Size(parsed)
 	return nil

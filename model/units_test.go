@@ -26,14 +26,14 @@ func checkUnit(t *testing.T, value unit, cases map[string]string) {
 func TestDurations(t *testing.T) {
 	checkUnit(t, new(model.Duration), map[string]string{
 		"500ms": "500ms", "90s": "1m30s", "1H 30M": "1h30m", "48h": "48h", "10m": "10m", "1.5s": "1.5s", "0": "0s",
-		"30": "", "2d": "", "-1s": "", "": "", "1,5s": "",
+		"30": "", "2d": "", "-1s": "", "": "", "1,5s": "", "1 30s": "", "1M": "",
 	})
 }
 
 func TestSizes(t *testing.T) {
 	checkUnit(t, new(model.Size), map[string]string{
 		"10mb": "10MB", " 64 MiB": "64MiB", "1.5MB": "1500kB", "1024": "1KiB", "2gib": "2GiB", "999": "999",
-		"1,5MB": "", "-1": "", "big": "", "": "", "99999999999GB": "",
+		"1,5MB": "", "10.000": "", "-1": "", "big": "", "": "", "99999999999GB": "",
 	})
 }
 
