@@ -9,6 +9,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"trawl.example/trawl/jobs/script"
 )
 
 // call fails the test on a panic, which Call gives as an internal error.
@@ -67,17 +69,18 @@ func FuzzScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		thread := &starlark.Thread{Print: func(*starlark.Thread, string) {}}
 		thread.SetMaxExecutionSteps(1000)
-		// Unguarded code could ask for any amount of memory.
-		if len(source) > 300 || manyRepeats.MatchString(source) {
+		module, problems := script.Compile(source, script.Env{})
+		// Without guards, a script that passed a limit could take any amount of memory.
+		if pastALimit.MatchString(problems.Error()) {
 			return
 		}
 		want, err := starlark.ExecFileOptions(&syntax.FileOptions{Set: true, TopLevelControl: true, GlobalReassign: true}, thread, "script", source, nil)
 		if err != nil || !want.Has("x") {
 			return
 		}
-		x, err := mustCompile(t, source).Expr("x")
-		if err != nil {
-			t.Fatal(err)
+		x, err := module.Expr("x")
+		if problems != nil || err != nil {
+			t.Fatal(problems, err)
 		}
 		if got, err := x.Call(t.Context()); err != nil || got.String() != want["x"].String() {
 			t.Errorf("x = %v, %v; want %v", got, err, want["x"])
@@ -85,7 +88,7 @@ func FuzzScript(f *testing.F) {
 	})
 }
 
-var manyRepeats = regexp.MustCompile(`\w{3}\d|\d\w{3}|<<|range`)
+var pastALimit = regexp.MustCompile(`stopped|at most \d+ bits|nests over`)
 
 // FuzzClasses holds that Unicode classes change no match in ASCII text.
 func FuzzClasses(f *testing.F) {
@@ -97,5 +100,21 @@ func FuzzClasses(f *testing.F) {
 		}
 		arguments := syntax.Quote(pattern, false) + ", " + syntax.Quote(text, false)
 		expect(t, module, [][2]string{{"re.findall(" + arguments + ")", evaluate(t, module, "re.findall("+arguments+", re.A)")}})
+	})
+}
+
+func FuzzRecurrence(f *testing.F) {
+	f.Add("FREQ=YEARLY;BYMONTH=1,12;BYDAY=-5MO,5SU;BYSETPOS=-1;UNTIL=20300101")
+	f.Add("FREQ=MONTHLY;INTERVAL=2;BYMONTHDAY=-31;BYHOUR=1;COUNT=3")
+	f.Add("FREQ=YEARLY;WKST=SU;BYWEEKNO=53;BYYEARDAY=366;BYEASTER=0")
+	events, err := mustCompile(f, "").Expr(`ical("BEGIN:VCALENDAR\nBEGIN:VEVENT\nDTSTART:21900101T090000\nRRULE:%s\nEND:VEVENT\nEND:VCALENDAR" % rule)`, "rule")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, rule string) {
+		call(t, func(ctx context.Context) error {
+			_, err := events.Call(ctx, starlark.String(rule))
+			return err
+		})
 	})
 }

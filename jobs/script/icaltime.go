@@ -144,6 +144,11 @@ func parseRule(text string, start time.Time) (*rrule.RRule, error) {
 	if options.Freq > rrule.DAILY {
 		return nil, errors.New("events that repeat by the hour, minute or second are not supported")
 	}
+	// The library would look for such a day outside its tables.
+	inMonth := options.Freq == rrule.MONTHLY || options.Freq == rrule.YEARLY && len(options.Bymonth) > 0
+	if inMonth && slices.ContainsFunc(options.Byweekday, func(day rrule.Weekday) bool { return max(day.N(), -day.N()) > 5 }) {
+		return nil, errors.New("no month has more than five of a weekday")
+	}
 	// The library's own end, 290 years on, is too early for the zones that Outlook starts in 1601.
 	options.Dtstart, options.Until = start, time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC)
 	return rrule.NewRRule(*options)

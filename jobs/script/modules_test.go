@@ -42,6 +42,7 @@ func TestTimesAreReadAsFieldsReadThem(t *testing.T) {
 		{`time.strptime("soon", "%Y")`, `error: "soon" does not fit the format %Y`},
 		{`time.time(year=2026, month=3, day=8, hour=2, minute=30)`, `"2026-03-08T02:30:00-06:00"`},
 		{`time.time(year=2026, month=9, day=6, location="America/Santiago")`, `"2026-09-06T00:00:00-04:00"`},
+		{`time.from_timestamp(1772582400000)`, `error: divide milliseconds by 1000`},
 		{`time.time(year=2026, location="Local")`, `error: is not a time zone`},
 	})
 	santiago, _ := model.LoadZone("America/Santiago")
@@ -103,6 +104,7 @@ func TestICal(t *testing.T) {
 		{starts("DTSTART:20260101T090000\nRRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"), `["2026-01-01T09:00:00-06:00"]`},
 		{starts("DTSTART:10000101T090000\nRRULE:FREQ=DAILY"), `error: MiB of memory`},
 		{starts("DTSTART:20260101T090000\nRRULE:FREQ=SECONDLY"), `error: not supported`},
+		{starts("DTSTART:20260101T090000\nRRULE:FREQ=MONTHLY;BYDAY=-6MO"), `error: no month has more than five`},
 		{starts("DTSTART;TZID=Mars:20260101T090000"), `error: "Mars" is not known`},
 		{`ical("<html>")`, `error: is not a calendar`},
 	})

@@ -3,6 +3,7 @@ package script
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -48,6 +49,9 @@ func newTime(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Va
 	return startime.Time(timetext.Place(time.Time(digits.(startime.Time)), zone)), nil
 }
 
+// year10000 is the first second that RFC 3339 cannot write.
+const year10000 = 253402300800
+
 // fromTimestamp gives the time in the spider's zone; Starlark's own would use the machine's.
 func fromTimestamp(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
 	var seconds starlark.Value
@@ -58,6 +62,9 @@ func fromTimestamp(c *call, args starlark.Tuple, kwargs []starlark.Tuple) (starl
 	float, ok := starlark.AsFloat(seconds)
 	if !ok {
 		return nil, fmt.Errorf("time.from_timestamp: got %s, want seconds since 1970", seconds.Type())
+	}
+	if math.IsNaN(float) || math.Abs(float) >= year10000 {
+		return nil, fmt.Errorf("time.from_timestamp: %s is out of range as seconds since 1970; divide milliseconds by 1000", seconds)
 	}
 	moment := time.UnixMicro(int64(float * 1e6)).Add(time.Duration(nanoseconds))
 	return startime.Time(moment.In(c.module.env.Location)), nil
