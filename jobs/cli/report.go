@@ -10,8 +10,8 @@ import (
 	"trawl.example/trawl/model"
 )
 
-// PrintReport writes a report for a terminal.
-func PrintReport(w io.Writer, report model.Report) {
+// printReport writes a report for a terminal.
+func printReport(w io.Writer, report model.Report) {
 	p := reportPrinter{tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)}
 	defer p.table.Flush()
 	p.verdict(report)

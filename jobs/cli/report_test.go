@@ -1,16 +1,15 @@
-package cli_test
+package cli
 
 import (
 	"strings"
 	"testing"
 
-	"trawl.example/trawl/jobs/cli"
 	"trawl.example/trawl/model"
 )
 
 func TestPrintReportShowsFaultsAndObeysNoScrapedText(t *testing.T) {
 	var out strings.Builder
-	cli.PrintReport(&out, model.Report{
+	printReport(&out, model.Report{
 		Failures: []string{"product.price is valid in 50% of 4 items."},
 		Types:    []model.TypeReport{{Type: "product", Items: 4, Previous: new(int64(6))}},
 		Fields: []model.FieldReport{

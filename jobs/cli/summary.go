@@ -22,7 +22,7 @@ func (c *call) summarise(run *model.Run) {
 		return
 	}
 	if run.Pages > 0 {
-		PrintReport(c.console, run.Report)
+		printReport(c.console, run.Report)
 	}
 	c.say("Run %d of %s: %s (%s) in %s. %s", run.ID, run.Spider, run.Status, run.Reason,
 		run.EndedAt.Sub(*run.StartedAt).Round(time.Millisecond), run.Message)
