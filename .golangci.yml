@@ -26,7 +26,7 @@ linters:
             - {pkg: trawl.example/trawl/jobs, desc: that is a later layer}
             - {pkg: trawl.example/trawl/exporter, desc: that is a later layer}
         steps:
-          files: ["**/jobs/fetch/**", "**/jobs/frontier/**", "**/jobs/script/**", "**/exporter/*/**", "!$test"]
+          files: ["**/jobs/fetch/**", "**/jobs/frontier/**", "**/jobs/script/**", "**/jobs/timetext/**", "**/exporter/*/**", "!$test"]
           deny:
             - {pkg: trawl.example/trawl/jobs/extract, desc: that is a later layer}
             - {pkg: trawl.example/trawl/jobs/pipeline, desc: that is a later layer}
