@@ -111,7 +111,7 @@ func (c *crawl) start() *crawl {
 // takeOver gives the run to a new worker, and leaves the old one as it is.
 func (c *crawl) takeOver() {
 	c.tb.Helper()
-	must(c.tb, c.Store.ExpireLease(c.tb.Context(), c.Run.ID))
+	must(c.tb, storetest.ExpireLease(c.tb.Context(), c.Store, c.Run.ID))
 	var err error
 	c.Lease, err = c.Store.Claim(c.tb.Context(), c.Run.ID, "next")
 	must(c.tb, err)

@@ -20,7 +20,7 @@ func TestAWorkerThatLosesItsRunDuringAnUploadReplacesNothing(t *testing.T) {
 	must(t, storage.Targets{}.Publish(t.Context(), uri, storage.FileOf([]byte("newer")), false))
 	c := prepare(t, storetest.Open(t), `{uri: "`+uri+`", overwrite: true}`, model.Run{})
 	loseRun := sync.OnceValue(func() error {
-		if err := c.Store.ExpireLease(t.Context(), c.Run.ID); err != nil {
+		if err := storetest.ExpireLease(t.Context(), c.Store, c.Run.ID); err != nil {
 			return err
 		}
 		_, err := c.Store.Claim(t.Context(), c.Run.ID, "next")

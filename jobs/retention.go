@@ -53,7 +53,7 @@ func (s *Service) prune(ctx context.Context) error {
 	if keep.Cache > 0 {
 		_, err = s.Store.ExpireCache(ctx, "", s.now().Add(-keep.Cache.Std()))
 	}
-	return errors.Join(err, s.Store.DropSnapshots(ctx),
+	return errors.Join(err, s.Store.DropSnapshots(ctx), s.Store.DropWorkingKeys(ctx),
 		s.expire(ctx, wholeRun, keep.Runs), s.expire(ctx, model.PartItems, keep.Items),
 		s.expire(ctx, model.PartFiles, keep.Files), s.expire(ctx, model.PartLogs, keep.Logs))
 }

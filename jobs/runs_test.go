@@ -11,6 +11,7 @@ import (
 
 	"trawl.example/trawl/jobs"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/store/storetest"
 )
 
 func TestPauseResumeAndCancelFromAnotherProcess(t *testing.T) {
@@ -183,7 +184,7 @@ func TestAServerSteersACommandLineRunButNeverAdoptsIt(t *testing.T) {
 		is(t, <-done, nil)
 		site.shut.Store(false)
 		is(t, failure(r.Store.Claim(ctx, 2, "dead")), nil)
-		is(t, r.Store.ExpireLease(ctx, 2), nil)
+		is(t, storetest.ExpireLease(ctx, r.Store, 2), nil)
 		r.until(2, says("--resume"))
 		is(t, failure(r.Resume(ctx, 2)), model.ErrConflict)
 		r.save(source)

@@ -69,7 +69,7 @@ func TestDeletingASpiderTakesWhatItSaid(t *testing.T) {
 		}
 		is(t, r.DeleteSpider(ctx, "shop"), nil)
 		var keys int
-		is(t, r.Store.Writer().QueryRow("SELECT COUNT(*) FROM run_keys").Scan(&keys), nil)
+		is(t, r.Store.Writer().QueryRow("SELECT COUNT(*) FROM key_blocks").Scan(&keys), nil)
 		if bytes := ok(r.Own.Usage(ctx, ""))(t); len(r.runs("")) > 0 || bytes > 0 || keys > 0 {
 			t.Errorf("%d runs, %d bytes and %d keys are left", len(r.runs("")), bytes, keys)
 		}

@@ -134,7 +134,7 @@ func TestARestoredBackupServesTheSameBatches(t *testing.T) {
 		is(t, jobs.Restore(ctx, settings, &backup), model.ErrConflict)
 		restored = restored.start()
 		check(restored)
-		is(t, restored.Store.ExpireLease(ctx, going), nil)
+		is(t, storetest.ExpireLease(ctx, restored.Store, going), nil)
 		if run := restored.ends(going, model.Succeeded); run.Items != sitePages {
 			t.Errorf("the run that was going has %d items", run.Items)
 		}

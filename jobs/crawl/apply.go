@@ -49,7 +49,7 @@ func (c *crawler) takePage(ctx context.Context, r *result) error {
 	if r.redirected != nil {
 		// The page that redirects led to gives its items once: here, or under its own request.
 		if target := fingerprint(r.redirected); target != fingerprint(r.task.Request) {
-			if fresh, err := c.seen.Add(ctx, target, nil); err != nil {
+			if fresh, err := c.seen.Add(target, nil); err != nil {
 				return err
 			} else if !fresh {
 				return pageError{errDuplicate}

@@ -45,13 +45,10 @@ func (s *saver) setState(part string, state []byte) {
 
 func (c *crawler) checkpointIfFull(ctx context.Context) error {
 	rows := len(c.queue.unsaved) + len(c.saver.next.Visits)
-	for _, set := range c.keySets {
-		rows += set.Unsaved()
-	}
 	if c.session != nil {
 		rows += c.session.Unsaved()
 	}
-	if rows < fullRows && c.saver.next.Items.Bytes() < fullBytes {
+	if rows < fullRows && c.saver.next.Items.Bytes()+c.keys.Unsaved() < fullBytes {
 		return nil
 	}
 	return c.startCheckpoint(ctx)
@@ -138,9 +135,7 @@ func (c *crawler) snapshot() (*store.Checkpoint, error) {
 		c.saver.setState(cookiesPart, c.visitor.client.State())
 	}
 	c.queue.take(next)
-	for _, set := range c.keySets {
-		next.Keys = append(next.Keys, set.Take())
-	}
+	next.Keys = c.keys.Take()
 	next.FirstVisit = c.progress.Visits
 	c.progress.Visits += int64(len(next.Visits))
 	c.progress.Seq, c.progress.Elapsed, c.counters.Pending = c.queue.seq, time.Since(c.began), c.queue.pending

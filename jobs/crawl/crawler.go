@@ -12,6 +12,7 @@ import (
 	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/model/store/keyindex"
 )
 
 // crawler is one worker's turn at a run. One goroutine owns it and sees pages one at a
@@ -33,7 +34,7 @@ type crawler struct {
 
 	queue    queue
 	seen     *store.KeySet
-	keySets  []*store.KeySet
+	keys     *store.RunKeys
 	counters model.Counters
 	progress progress
 	began    time.Time
@@ -74,7 +75,8 @@ const (
 func newCrawler(e *Engine, run *model.Run, lease store.Lease) *crawler {
 	return &crawler{
 		engine: e, store: e.config.Store, lease: lease, run: run, counters: run.Counters, began: time.Now(),
-		log: &runLog{logger: e.config.Logger.With("spider", run.Spider, "run", run.ID)},
+		keys: e.config.Store.RunKeys(lease, keyindex.Config{Folder: e.config.Scratch}),
+		log:  &runLog{logger: e.config.Logger.With("spider", run.Spider, "run", run.ID)},
 	}
 }
 
@@ -135,7 +137,7 @@ func (c *crawler) open(ctx context.Context) (err error) {
 }
 
 func (c *crawler) openQueue(ctx context.Context) (err error) {
-	if c.seen, err = c.openKeys(ctx, "seen"); err != nil {
+	if c.seen, err = c.keys.Set(ctx, "seen"); err != nil {
 		return err
 	}
 	c.queue = queue{hosts: map[string]*hostQueue{}, seq: c.progress.Seq}
@@ -143,14 +145,6 @@ func (c *crawler) openQueue(ctx context.Context) (err error) {
 		return c.store.PendingAfter(context.WithoutCancel(ctx), c.run.ID, after, limit)
 	}
 	return nil
-}
-
-func (c *crawler) openKeys(ctx context.Context, space string) (*store.KeySet, error) {
-	set, err := c.store.OpenKeySet(ctx, c.run.ID, space)
-	if err == nil {
-		c.keySets = append(c.keySets, set)
-	}
-	return set, err
 }
 
 func (c *crawler) openFeeds(ctx context.Context) (err error) {
@@ -170,7 +164,7 @@ func (c *crawler) openFeeds(ctx context.Context) (err error) {
 func (c *crawler) openStages(ctx context.Context) (err error) {
 	c.stages, err = c.pipeline.Start(ctx, pipeline.Config{
 		Store: c.store, Run: c.run, State: c.saver.states[pipelinePart], Now: c.now,
-		Targets: c.reach.targets, Log: c.log.add, Keys: c.openKeys, Login: c.login,
+		Targets: c.reach.targets, Log: c.log.add, Keys: c.keys, Login: c.login,
 	})
 	if err != nil {
 		c.stages = nil
@@ -218,4 +212,5 @@ func (c *crawler) close() {
 	if c.visitor != nil {
 		c.visitor.client.Close()
 	}
+	c.keys.Close()
 }

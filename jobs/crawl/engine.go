@@ -23,7 +23,8 @@ type Config struct {
 	Browser *fetch.Browser
 	// Exports is the folder to which a server confines feed paths.
 	Exports string
-	// Scratch is the folder in which large pages wait.
+	// Scratch is the folder for large pages and the indexes of large key sets.
+	// It defaults to the system's temporary folder.
 	Scratch string
 	Stdout  io.Writer
 	// Secrets looks up the secrets that a definition names. On the command line,

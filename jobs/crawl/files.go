@@ -58,6 +58,7 @@ type downloads struct {
 	client  *fetch.Client
 	store   *store.Store
 	lease   store.Lease
+	saved   *store.KeyMap
 	own     *storage.Own
 	targets storage.Targets
 	uri     string
@@ -91,7 +92,7 @@ func (d *downloads) noteFailure(key store.Key, err error) {
 }
 
 func (c *crawler) newDownloads(client *fetch.Client) *downloads {
-	d := &downloads{client: client, store: c.store, lease: c.lease, own: c.engine.config.Own, targets: c.reach.targets}
+	d := &downloads{client: client, store: c.store, lease: c.lease, saved: c.keys.Map(c.run.ID, filesSpace), own: c.engine.config.Own, targets: c.reach.targets}
 	if c.run.Kind != model.KindTest {
 		d.uri = c.filesURI
 	}
@@ -109,7 +110,7 @@ func (d *downloads) once(ctx context.Context, url string) (file model.File, err 
 	if err := d.recentFailure(key); err != nil {
 		return file, err
 	}
-	known, found, err := d.store.LookupKey(ctx, d.lease.RunID, filesSpace, key)
+	known, found, err := d.saved.Get(ctx, key)
 	if err != nil {
 		return file, err
 	}
@@ -123,7 +124,7 @@ func (d *downloads) once(ctx context.Context, url string) (file model.File, err 
 	if known, err = json.Marshal(file); err != nil {
 		return file, err
 	}
-	return file, d.store.SaveKey(ctx, d.lease, filesSpace, store.KeyValue{Key: key, Value: known})
+	return file, d.saved.Put(ctx, key, known)
 }
 
 var plainExtension = regexp.MustCompile(`^\.[a-z0-9]{1,8}$`)

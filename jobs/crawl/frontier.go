@@ -56,7 +56,7 @@ func (c *crawler) seedFromFrontier(ctx context.Context) error {
 	}
 	for i := range links {
 		c.progress.Consumed = true
-		queued, err := c.enqueue(ctx, &links[i])
+		queued, err := c.enqueue(&links[i])
 		if err != nil {
 			return err
 		}

@@ -61,21 +61,21 @@ func (c *crawler) takeLink(ctx context.Context, link *model.Request, from string
 	case link.Store:
 		return c.storeLink(ctx, *link)
 	case c.settings.MaxDepth != nil && link.Depth > *c.settings.MaxDepth:
-		seen, err := c.seen.Has(ctx, fingerprint(link))
+		seen, err := c.seen.Has(fingerprint(link))
 		if !seen {
 			c.progress.Cut = model.ReasonMaxDepth
 		}
 		return err
 	}
-	_, err := c.enqueue(ctx, link)
+	_, err := c.enqueue(link)
 	return err
 }
 
 func fingerprint(request *model.Request) store.Key { return store.KeyOf(weburl.Canonical(request)) }
 
 // enqueue queues a request unless the run has seen it.
-func (c *crawler) enqueue(ctx context.Context, request *model.Request) (bool, error) {
-	fresh, err := c.seen.Add(ctx, fingerprint(request), nil)
+func (c *crawler) enqueue(request *model.Request) (bool, error) {
+	fresh, err := c.seen.Add(fingerprint(request), nil)
 	if fresh {
 		// A copy, so that one waiting link does not keep all of its page's in memory.
 		c.queue.push(new(*request))

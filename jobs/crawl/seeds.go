@@ -43,7 +43,7 @@ func (c *crawler) seedStarts(ctx context.Context) error {
 		if err != nil {
 			return failed(model.ReasonDefinition, err)
 		}
-		if _, err := c.enqueue(ctx, &request); err != nil {
+		if _, err := c.enqueue(&request); err != nil {
 			return err
 		}
 		c.progress.Seeded++
@@ -67,7 +67,7 @@ func (c *crawler) seedFailed(ctx context.Context) error {
 		if lost[i].Request.Receipt != "" {
 			continue // it went back to its frontier, and must not give its items twice
 		}
-		if _, err := c.enqueue(ctx, &lost[i].Request); err != nil {
+		if _, err := c.enqueue(&lost[i].Request); err != nil {
 			return err
 		}
 	}
@@ -80,7 +80,7 @@ func (c *crawler) markParentsSeen(ctx context.Context) error {
 	for run := c.run; run.Kind == model.KindRetry; {
 		for visit, err := range c.store.Visits(ctx, *run.ParentID, 0) {
 			if err == nil && visit.Outcome != model.OutcomeFailed && visit.Method == "" {
-				_, err = c.seen.Add(ctx, fingerprint(&model.Request{URL: visit.URL}), nil)
+				_, err = c.seen.Add(fingerprint(&model.Request{URL: visit.URL}), nil)
 			}
 			if err == nil {
 				err = c.checkpointIfFull(ctx)

@@ -108,7 +108,7 @@ func (r *run) open() {
 // crash moves the run to another worker, which knows only the last checkpoint.
 func (r *run) crash() {
 	r.w.Helper()
-	must(r.w, r.w.store.ExpireLease(r.w.Context(), r.config.Run.ID))
+	must(r.w, storetest.ExpireLease(r.w.Context(), r.w.store, r.config.Run.ID))
 	var err error
 	r.config.Lease, err = r.w.store.Claim(r.w.Context(), r.config.Run.ID, "other")
 	must(r.w, err)

@@ -3,7 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -42,7 +42,7 @@ func (d *differ) change(e entry, kind model.ChangeKind, fields model.Object, cha
 }
 
 // record counts a change, and keeps it unless this is a first run, where all is new.
-func (d *differ) record(ctx context.Context, key store.Key, change model.Change) error {
+func (d *differ) record(key store.Key, change model.Change) error {
 	counts := &d.stage.Diff.Counts
 	switch change.Kind {
 	case model.ChangeUnchanged:
@@ -56,7 +56,7 @@ func (d *differ) record(ctx context.Context, key store.Key, change model.Change)
 		counts.Removed++
 	}
 	if counts.Compared {
-		_, err := d.changes[change.Kind].Add(ctx, key, encodeChange(change))
+		_, err := d.changes[change.Kind].Add(key, encodeChange(change))
 		return err
 	}
 	return nil
@@ -74,11 +74,11 @@ func encodeChange(change model.Change) []byte {
 	}.AppendJSON(nil)
 }
 
-func decodeChange(kind model.ChangeKind, saved store.KeyValue) model.Change {
+func decodeChange(kind model.ChangeKind, saved store.PlacedKey) model.Change {
 	object := parseObject(string(saved.Value))
 	text := func(name string) string { return model.Text(object.Get(name)) }
 	change := model.Change{
-		Cursor: string(kind) + "-" + hex.EncodeToString(saved.Key[:]),
+		Cursor: cursorOf(kind, saved.Place),
 		ID:     text("id"), Kind: kind, Type: text("type"), URL: text("url"), Key: text("key"),
 	}
 	for _, field := range object.Get("fields").(model.Object) {
@@ -98,8 +98,8 @@ type ChangeQuery struct {
 	Limit int
 }
 
-// Changes lists a run's changed items, then those removed, then the new ones.
-// A run that had nothing to compare with has none.
+// Changes lists a run's changed items, then those removed, then the new ones, each in the order
+// in which the run met them. A run that had nothing to compare with has none.
 func Changes(ctx context.Context, st *store.Store, run *model.Run, query ChangeQuery) ([]model.Change, error) {
 	first, after, err := parseCursor(query.After)
 	if err != nil {
@@ -117,19 +117,23 @@ func Changes(ctx context.Context, st *store.Store, run *model.Run, query ChangeQ
 				}
 			}
 		}
-		after = store.Key{}
+		after = store.KeyPlace{}
 	}
 	return changes, nil
 }
 
-func parseCursor(cursor string) (kind int, after store.Key, _ error) {
+func cursorOf(kind model.ChangeKind, place store.KeyPlace) string {
+	return fmt.Sprintf("%s-%d-%d", kind, place.Block, place.Index)
+}
+
+func parseCursor(cursor string) (kind int, after store.KeyPlace, _ error) {
 	if cursor == "" {
 		return 0, after, nil
 	}
-	name, digits, _ := strings.Cut(cursor, "-")
-	key, err := hex.DecodeString(digits)
-	if kind = slices.Index(listedKinds, model.ChangeKind(name)); err != nil || kind < 0 || len(key) != len(after) {
+	name, place, _ := strings.Cut(cursor, "-")
+	_, err := fmt.Sscanf(place, "%d-%d", &after.Block, &after.Index)
+	if kind = slices.Index(listedKinds, model.ChangeKind(name)); err != nil || kind < 0 || cursor != cursorOf(listedKinds[kind], after) {
 		return 0, after, model.Refuse(model.ErrBadInput, "%.60q is not a place in a list of changes", cursor)
 	}
-	return kind, store.Key(key), nil
+	return kind, after, nil
 }

@@ -79,7 +79,7 @@ func snapshotRecords(ctx context.Context, st *store.Store, runID int64) iter.Seq
 	return func(yield func(model.Record, error) bool) {
 		spaces, err := st.SnapshotSpaces(ctx, runID)
 		for _, space := range spaces {
-			for saved, err := range st.Keys(ctx, runID, space, store.Key{}) {
+			for saved, err := range st.Keys(ctx, runID, space, store.KeyPlace{}) {
 				var e entry
 				if err == nil {
 					e = decodeEntry(saved.Value)

@@ -56,9 +56,9 @@ type sighting struct {
 func (d *differ) items(ctx context.Context, p *page, items []model.Item) ([]model.Item, error) {
 	keys := newPageKeys(d.snapshot)
 	var sightings []sighting
-	p.onSuccess(func() error { return d.remember(ctx, sightings, p.out) })
+	p.onSuccess(func() error { return d.remember(sightings, p.out) })
 	return d.stage.each(p, items, func(item *model.Item) (string, error) {
-		seen, fresh, err := d.identify(ctx, keys, *item)
+		seen, fresh, err := d.identify(keys, *item)
 		if !fresh {
 			return duplicateKey, err
 		}
@@ -76,13 +76,13 @@ func (d *differ) items(ctx context.Context, p *page, items []model.Item) ([]mode
 
 // identify finds an item's key, and whether it is the first with that key. Empty values never
 // make unrelated items alike: where they would, the whole content is the key.
-func (d *differ) identify(ctx context.Context, keys pageKeys, item model.Item) (seen sighting, fresh bool, err error) {
+func (d *differ) identify(keys pageKeys, item model.Item) (seen sighting, fresh bool, err error) {
 	values, empty := d.keyOf(item.Fields)
 	seen.Type, seen.URL, seen.keyless = item.Type, item.URL, empty == len(values)
 	claim := func(value any) {
 		seen.bare = hashOf(value)
 		seen.key = ofType(item.Type, seen.bare)
-		fresh, err = keys.claim(ctx, seen.key)
+		fresh, err = keys.claim(seen.key)
 	}
 	if !seen.keyless {
 		claim(values)
@@ -210,7 +210,7 @@ func mark(fields model.Object, id string, change model.Change) model.Object {
 }
 
 // remember keeps a page's items for the next run, each also as it came out if a script or ocd changed it.
-func (d *differ) remember(ctx context.Context, sightings []sighting, out []model.Item) error {
+func (d *differ) remember(sightings []sighting, out []model.Item) error {
 	finals := map[string]model.Object{}
 	if d.scriptLater || d.meetings {
 		for _, item := range out {
@@ -221,18 +221,18 @@ func (d *differ) remember(ctx context.Context, sightings []sighting, out []model
 		if final, delivered := finals[seen.ID]; delivered {
 			seen.Final = model.Text(final)
 		}
-		if _, err := d.snapshot.Add(ctx, seen.key, seen.encode()); err != nil {
+		if _, err := d.snapshot.Add(seen.key, seen.encode()); err != nil {
 			return err
 		}
 		if d.found != nil && seen.change.Kind != model.ChangeNew {
-			if _, err := d.found.Add(ctx, seen.bare, nil); err != nil {
+			if _, err := d.found.Add(seen.bare, nil); err != nil {
 				return err
 			}
 		}
 		if seen.keyless {
 			d.stage.Keyless++
 		}
-		if err := d.record(ctx, seen.key, seen.change); err != nil {
+		if err := d.record(seen.key, seen.change); err != nil {
 			return err
 		}
 	}

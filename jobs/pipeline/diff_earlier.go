@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -10,9 +9,6 @@ import (
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
 )
-
-// cacheBytes is how much of an earlier run is read in one go, which is ten times faster than item by item.
-const cacheBytes = 32 << 20
 
 // entry is what diff keeps of an item.
 type entry struct {
@@ -50,41 +46,10 @@ type source struct {
 	Imported bool
 }
 
-// earlier reads a source. Its lowest keys are in memory, or all of them if it is small.
+// earlier reads a source.
 type earlier struct {
 	source
-	cache map[store.Key][]byte
-	// uncached is the least key that is not in the cache, if there is one.
-	uncached *store.Key
-}
-
-func (e *earlier) load(ctx context.Context, st *store.Store) error {
-	cache, size := map[store.Key][]byte{}, 0
-	for found, err := range st.Keys(ctx, e.Run, e.Space, store.Key{}) {
-		if err != nil {
-			return err
-		}
-		if size += len(found.Value) + 64; size > cacheBytes {
-			e.uncached = &found.Key
-			break
-		}
-		cache[found.Key] = found.Value
-	}
-	e.cache = cache
-	return nil
-}
-
-func (e *earlier) lookup(ctx context.Context, st *store.Store, key store.Key) ([]byte, bool, error) {
-	if e.cache == nil {
-		if err := e.load(ctx, st); err != nil {
-			return nil, false, err
-		}
-	}
-	if e.uncached != nil && bytes.Compare(key[:], e.uncached[:]) >= 0 {
-		return st.LookupKey(ctx, e.Run, e.Space, key)
-	}
-	value, found := e.cache[key]
-	return value, found, nil
+	entries *store.KeyMap
 }
 
 // recall finds an item in the newest source that has it. From is nil if none does.
@@ -93,7 +58,7 @@ func (d *differ) recall(ctx context.Context, key, bare store.Key) (_ entry, from
 		if e.Imported {
 			key = bare
 		}
-		value, found, err := e.lookup(ctx, d.stage.run.config.Store, key)
+		value, found, err := e.entries.Get(ctx, key)
 		if err != nil {
 			return entry{}, nil, fmt.Errorf("read the earlier items: %w", err)
 		}
@@ -107,7 +72,7 @@ func (d *differ) recall(ctx context.Context, key, bare store.Key) (_ entry, from
 func (d *differ) foundSpace() string { return fmt.Sprintf("found:%d", d.stage.index) }
 
 func (d *differ) open(ctx context.Context) (err error) {
-	run := d.stage.run
+	keys := d.stage.run.config.Keys
 	if d.stage.Diff == nil {
 		d.stage.Diff = &diffProgress{}
 		if err := d.chooseSources(ctx); err != nil {
@@ -115,19 +80,19 @@ func (d *differ) open(ctx context.Context) (err error) {
 		}
 	}
 	for _, s := range d.stage.Diff.Sources {
-		if d.earlier = append(d.earlier, &earlier{source: s}); s.Imported {
-			if d.found, err = run.keySet(ctx, d.foundSpace()); err != nil {
+		if d.earlier = append(d.earlier, &earlier{s, keys.Map(s.Run, s.Space)}); s.Imported {
+			if d.found, err = keys.Set(ctx, d.foundSpace()); err != nil {
 				return err
 			}
 		}
 	}
 	d.changes = map[model.ChangeKind]*store.KeySet{}
 	for _, kind := range listedKinds {
-		if d.changes[kind], err = run.keySet(ctx, changeSpace(kind)); err != nil {
+		if d.changes[kind], err = keys.Set(ctx, changeSpace(kind)); err != nil {
 			return err
 		}
 	}
-	d.snapshot, err = run.keySet(ctx, d.space)
+	d.snapshot, err = keys.Set(ctx, d.space)
 	return err
 }
 

@@ -13,8 +13,6 @@ import (
 	"trawl.example/trawl/model/store"
 )
 
-const importBytes = 4 << 20
-
 // importNewestFile copies the file into the run's own keys, where a resume finds it
 // whatever has been delivered since.
 func (d *differ) importNewestFile(ctx context.Context) error {
@@ -50,40 +48,35 @@ func (d *differ) importRun(ctx context.Context, run *model.Run) error {
 }
 
 func (d *differ) importRecords(ctx context.Context, name string, records iter.Seq2[model.Record, error]) (read, kept int64, err error) {
-	st := d.stage.run.config.Store
 	into := source{Run: d.stage.run.config.Run.ID, Space: fmt.Sprintf("previous:%d", d.stage.index), Imported: true}
 	*d.stage.Diff = diffProgress{Sources: []source{into}, Counts: model.ChangeCounts{Compared: true, With: name}}
-	// A crash may have left part of another file.
-	if err := st.ClearKeys(ctx, into.Run, into.Space); err != nil {
+	err = d.stage.run.config.Keys.Import(ctx, into.Space, func(yield func(store.KeyValue, error) bool) {
+		for record, err := range records {
+			if err != nil {
+				yield(store.KeyValue{}, err)
+				return
+			}
+			item := record.Item()
+			if item.Fields.Get(changeField) == string(model.ChangeRemoved) && !d.meetings {
+				continue
+			}
+			read++
+			key, e, usable := d.imported(item)
+			if !usable {
+				continue
+			}
+			if kept++; !d.meetings || !meeting.Cancelled(item.Fields) {
+				d.stage.Diff.Imported++
+			}
+			if !yield(store.KeyValue{Key: key, Value: e.encode()}, nil) {
+				return
+			}
+		}
+	})
+	if err != nil {
 		return 0, 0, err
 	}
-	var batch []store.KeyValue
-	size := 0
-	for record, err := range records {
-		if err != nil {
-			return 0, 0, err
-		}
-		item := record.Item()
-		if item.Fields.Get(changeField) == string(model.ChangeRemoved) && !d.meetings {
-			continue
-		}
-		read++
-		key, e, usable := d.imported(item)
-		if !usable {
-			continue
-		}
-		if kept++; !d.meetings || !meeting.Cancelled(item.Fields) {
-			d.stage.Diff.Imported++
-		}
-		batch = append(batch, store.KeyValue{Key: key, Value: e.encode()})
-		if size += 2*len(record.JSON) + 128; size > importBytes {
-			if err := st.ImportKeys(ctx, into.Run, into.Space, batch); err != nil {
-				return 0, 0, err
-			}
-			batch, size = nil, 0
-		}
-	}
-	return read, kept, st.ImportKeys(ctx, into.Run, into.Space, batch)
+	return read, kept, nil
 }
 
 // imported makes an entry of a delivered item, unless it has no key or is not this stage's.

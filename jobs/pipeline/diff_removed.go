@@ -44,6 +44,10 @@ func (d *differ) sweepSource(ctx context.Context, from *earlier, emit func([]mod
 			// Once an item is counted, it must reach the batch even if the run is stopping.
 			items, err = d.vanished(context.WithoutCancel(ctx), gone, from.Imported)
 		}
+		if store.Outage(err) {
+			// The item may be counted and not emitted, so no checkpoint may follow.
+			return err
+		}
 		if err != nil {
 			return cmp.Or(flush(), err)
 		}
@@ -57,26 +61,23 @@ func (d *differ) sweepSource(ctx context.Context, from *earlier, emit func([]mod
 	return flush()
 }
 
-// unseen yields the entries of a source that neither this run nor a newer source has. It walks
-// this run's committed keys beside the source's, so that a key in both costs no query.
+// unseen yields the entries of a source that neither this run nor a newer source has.
+// It goes in key order, in which this run's set reads each part of its index once.
 func (d *differ) unseen(ctx context.Context, from *earlier) iter.Seq2[store.KeyValue, error] {
-	config, set, space := d.stage.run.config, d.snapshot, d.space
+	set, after := d.snapshot, d.stage.Diff.After
 	if from.Imported {
-		set, space = d.found, d.foundSpace()
+		set = d.found
 	}
 	return func(yield func(store.KeyValue, error) bool) {
-		next, stop := iter.Pull2(config.Store.Keys(ctx, config.Run.ID, space, d.stage.Diff.After))
-		defer stop()
-		own, ownErr, more := next()
-		for old, err := range config.Store.Keys(ctx, from.Run, from.Space, d.stage.Diff.After) {
-			for more && ownErr == nil && bytes.Compare(own.Key[:], old.Key[:]) < 0 {
-				own, ownErr, more = next()
+		for key, err := range from.entries.SortedKeys(ctx) {
+			old, gone := store.KeyValue{Key: key}, false
+			if err = cmp.Or(err, ctx.Err()); err == nil && bytes.Compare(key[:], after[:]) > 0 {
+				var known bool
+				if known, err = d.knows(ctx, set, from, key); !known && err == nil {
+					old.Value, gone, err = from.entries.Get(ctx, key)
+				}
 			}
-			known := own.Key == old.Key
-			if err = cmp.Or(err, ownErr); err == nil && !known {
-				known, err = d.knows(ctx, set, from, old.Key)
-			}
-			if (err != nil || !known) && !yield(old, err) {
+			if (gone || err != nil) && !yield(old, err) {
 				return
 			}
 		}
@@ -84,7 +85,7 @@ func (d *differ) unseen(ctx context.Context, from *earlier) iter.Seq2[store.KeyV
 }
 
 func (d *differ) knows(ctx context.Context, set *store.KeySet, from *earlier, key store.Key) (bool, error) {
-	known, err := set.Has(ctx, key)
+	known, err := set.Has(key)
 	if known || err != nil || from == d.earlier[0] {
 		return known, err
 	}
@@ -117,7 +118,7 @@ func (d *differ) vanished(ctx context.Context, gone store.KeyValue, imported boo
 		if len(items) > 0 {
 			e.Final = model.Text(items[0].Fields)
 		}
-		if _, err := d.snapshot.Add(ctx, key, e.encode()); err != nil {
+		if _, err := d.snapshot.Add(key, e.encode()); err != nil {
 			return nil, err
 		}
 	}
@@ -125,7 +126,7 @@ func (d *differ) vanished(ctx context.Context, gone store.KeyValue, imported boo
 		items = nil
 	}
 	d.stage.Report.Out += int64(len(items))
-	return items, d.record(ctx, key, d.change(e, kind, fields, nil))
+	return items, d.record(key, d.change(e, kind, fields, nil))
 }
 
 // bringBack gives an earlier item as it was delivered, with its new change. Later filters judge

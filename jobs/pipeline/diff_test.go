@@ -12,7 +12,9 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/zstd"
@@ -22,6 +24,7 @@ import (
 
 	"trawl.example/trawl/jobs/pipeline"
 	"trawl.example/trawl/model"
+	"trawl.example/trawl/model/testkit"
 )
 
 func (w *world) write(name, content string) {
@@ -242,14 +245,22 @@ func TestABaselineLargerThanTheCache(t *testing.T) {
 	want(t, "changes", *r.Report.Changes, model.ChangeCounts{Compared: true, With: "run 1", Unchanged: 39, Removed: 1})
 }
 
-// BenchmarkManyKeys makes two runs of b.N items, and gives the most live heap that it saw.
-// Run it with -benchtime 10000000x.
-func BenchmarkManyKeys(b *testing.B) {
+// BenchmarkManyKeys makes two runs of b.N items, of which the second lacks one in a thousand and has
+// as many new ones. It gives the CPU time of each, and the most live heap that it saw. Run it with -benchtime 10000000x.
+func BenchmarkManyKeys(b *testing.B) { benchmarkKeys(b, 1) }
+
+// BenchmarkShuffledKeys is the worst case: the second run's order is nothing like the first's.
+func BenchmarkShuffledKeys(b *testing.B) { benchmarkKeys(b, 1_000_003) }
+
+// benchmarkKeys takes the second run's items a stride apart, which must have no factor in common with b.N.
+func benchmarkKeys(b *testing.B, stride int) {
 	w, peak := newWorld(b), uint64(0)
-	for range 2 {
+	w.window = 0
+	run := func(name string, id func(int) int) model.ChangeCounts {
+		before := cpuTime(b)
 		s := w.start(spider(`{use: unique, key: [id]}, {use: diff, key: [id], emit: changes}`))
 		for i := range b.N {
-			s.must(s.page(fmt.Sprintf("{'id':%d}", i)))
+			s.must(s.page(fmt.Sprintf("{'id':%d}", id(i))))
 			if i%10_000 == 0 {
 				s.commit()
 				live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
@@ -257,9 +268,25 @@ func BenchmarkManyKeys(b *testing.B) {
 				peak = max(peak, live[0].Value.Uint64())
 			}
 		}
-		s.end(finished)
+		counts := s.end(finished).Report.Changes
+		b.ReportMetric((cpuTime(b) - before).Seconds(), name+"-CPU-s")
+		return *counts
 	}
+	run("first", func(i int) int { return i })
+	counts := run("second", func(i int) int {
+		if i = i * stride % b.N; i%1000 == 999 {
+			return -i
+		}
+		return i
+	})
+	want(b, "new and removed", [2]int64{counts.New, counts.Removed}, [2]int64{int64(b.N / 1000), int64(b.N / 1000)})
 	b.ReportMetric(float64(peak)/1e6, "live-MB")
+}
+
+func cpuTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	testkit.Must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 func TestAnAcceptedRunThatComparedWithAFileIsABaseline(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/definition"
 	"trawl.example/trawl/model/store"
+	"trawl.example/trawl/model/store/keyindex"
 	"trawl.example/trawl/model/store/storetest"
 )
 
@@ -28,10 +29,12 @@ type world struct {
 	params  model.Object
 	logged  []string
 	secrets model.Secrets
+	// window is how many keys of each set stay in memory: so few that tests reach the scratch files.
+	window int
 }
 
 func newWorld(tb testing.TB) *world {
-	return &world{TB: tb, store: storetest.Open(tb), folder: tb.TempDir(), now: time.Date(2026, 3, 1, 18, 0, 0, 0, time.UTC)}
+	return &world{TB: tb, store: storetest.Open(tb), folder: tb.TempDir(), window: 7, now: time.Date(2026, 3, 1, 18, 0, 0, 0, time.UTC)}
 }
 
 func (w *world) must(err error) {
@@ -65,7 +68,7 @@ type session struct {
 	plan       *pipeline.Plan
 	run        *model.Run
 	lease      store.Lease
-	sets       []*store.KeySet
+	keys       *store.RunKeys
 	checkpoint store.Checkpoint
 	pages      int
 }
@@ -90,15 +93,12 @@ func (w *world) start(source string) *session {
 func (s *session) open() error {
 	states, err := s.store.States(s.Context(), s.run.ID)
 	s.must(err)
-	s.sets, s.checkpoint = nil, store.Checkpoint{}
+	s.keys, s.checkpoint = s.store.RunKeys(s.lease, keyindex.Config{Folder: s.folder, Window: s.window}), store.Checkpoint{}
+	s.Cleanup(s.keys.Close)
 	s.Pipeline, err = s.plan.Start(s.Context(), pipeline.Config{
 		Store: s.store, Run: s.run, State: states["pipeline"], Now: func() time.Time { return s.now },
 		Targets: storage.Targets{Folder: s.folder, Secrets: s.secrets}, Log: func(string, string) {},
-		Keys: func(ctx context.Context, space string) (*store.KeySet, error) {
-			set, err := s.store.OpenKeySet(ctx, s.run.ID, space)
-			s.sets = append(s.sets, set)
-			return set, err
-		},
+		Keys: s.keys,
 		Login: func(_ context.Context, stage model.Stage) error {
 			s.logged = append(s.logged, "login "+stage.URL+" "+model.Text(stage.Values))
 			return nil
@@ -113,9 +113,7 @@ func (s *session) commit() {
 	s.must(err)
 	s.run.Items += int64(s.checkpoint.Items.Len())
 	s.checkpoint.Counters, s.checkpoint.Report, s.checkpoint.States = s.run.Counters, s.Report(), map[string][]byte{"pipeline": state}
-	for _, set := range s.sets {
-		s.checkpoint.Keys = append(s.checkpoint.Keys, set.Take())
-	}
+	s.checkpoint.Keys = s.keys.Take()
 	s.must(s.store.Commit(s.Context(), s.lease, &s.checkpoint))
 	s.checkpoint = store.Checkpoint{}
 }
@@ -169,6 +167,7 @@ func (s *session) end(ending pipeline.Ending) pipeline.Verdict {
 		s.run.Status = model.Failed
 	}
 	s.must(s.store.Release(s.Context(), s.lease, s.run, nil))
+	s.keys.Close()
 	return verdict
 }
 

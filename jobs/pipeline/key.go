@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -64,11 +63,11 @@ type pageKeys struct {
 func newPageKeys(set *store.KeySet) pageKeys { return pageKeys{set, map[store.Key]struct{}{}} }
 
 // claim reports whether the key is new to the run and to the page.
-func (k pageKeys) claim(ctx context.Context, key store.Key) (bool, error) {
+func (k pageKeys) claim(key store.Key) (bool, error) {
 	if _, repeated := k.added[key]; repeated {
 		return false, nil
 	}
-	if known, err := k.set.Has(ctx, key); known || err != nil {
+	if known, err := k.set.Has(key); known || err != nil {
 		return false, err
 	}
 	k.added[key] = struct{}{}

@@ -23,8 +23,8 @@ type Config struct {
 	Now     func() time.Time
 	Targets storage.Targets
 	Log     func(level, message string)
-	// Keys opens a set that the engine checkpoints together with State.
-	Keys func(ctx context.Context, space string) (*store.KeySet, error)
+	// Keys has the sets that the engine checkpoints together with State.
+	Keys *store.RunKeys
 	// Login signs in. The stage's templates are expanded already.
 	Login func(ctx context.Context, stage model.Stage) error
 }
@@ -39,7 +39,6 @@ type Pipeline struct {
 	// baseline is the last complete run with the same params, or nil.
 	baseline              *model.Run
 	startup, items, tasks []*stage
-	keySets               map[string]*store.KeySet
 }
 
 // state is all that survives a resume.
@@ -58,7 +57,7 @@ type state struct {
 // Start initialises every stage, or restores them on a resume. If one fails,
 // those before it are finalised.
 func (p *Plan) Start(ctx context.Context, config Config) (*Pipeline, error) {
-	run := &Pipeline{plan: p, config: config, keySets: map[string]*store.KeySet{}}
+	run := &Pipeline{plan: p, config: config}
 	if err := run.restore(ctx); err != nil {
 		return nil, err
 	}
@@ -122,18 +121,6 @@ func (p *Pipeline) abandon(ctx context.Context) error {
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
-}
-
-// keySet opens each space once, however many stages share it.
-func (p *Pipeline) keySet(ctx context.Context, space string) (*store.KeySet, error) {
-	if set, open := p.keySets[space]; open {
-		return set, nil
-	}
-	set, err := p.config.Keys(ctx, space)
-	if err == nil {
-		p.keySets[space] = set
-	}
-	return set, err
 }
 
 // Tasks runs a page's new requests through the tasks chain. With an error it gives none.

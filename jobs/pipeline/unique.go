@@ -11,7 +11,7 @@ import (
 func compileUnique(c *compiler, s *step) starter {
 	c.checkKey(s)
 	return func(ctx context.Context, s *stage) (hooks, error) {
-		seen, err := s.run.keySet(ctx, fmt.Sprintf("unique:%d", s.index))
+		seen, err := s.run.config.Keys.Set(ctx, fmt.Sprintf("unique:%d", s.index))
 		return hooks{items: unique{s, seen}.items}, err
 	}
 }
@@ -21,12 +21,12 @@ type unique struct {
 	seen  *store.KeySet
 }
 
-func (u unique) items(ctx context.Context, p *page, items []model.Item) ([]model.Item, error) {
+func (u unique) items(_ context.Context, p *page, items []model.Item) ([]model.Item, error) {
 	keys, keyless := newPageKeys(u.seen), int64(0)
 	p.onSuccess(func() error {
 		u.stage.Keyless += keyless
 		for key := range keys.added {
-			if _, err := u.seen.Add(ctx, key, nil); err != nil {
+			if _, err := u.seen.Add(key, nil); err != nil {
 				return err
 			}
 		}
@@ -38,7 +38,7 @@ func (u unique) items(ctx context.Context, p *page, items []model.Item) ([]model
 			keyless++
 			return "", nil
 		}
-		if fresh, err := keys.claim(ctx, ofType(item.Type, key)); fresh || err != nil {
+		if fresh, err := keys.claim(ofType(item.Type, key)); fresh || err != nil {
 			return "", err
 		}
 		return "duplicate", nil

@@ -58,10 +58,16 @@ func createAll[Row any](ctx context.Context, s *Store, rows []Row) error {
 
 // deleteInSteps deletes rows so many at a time, which leaves the writer free in between. The key is the table's primary key.
 func (s *Store) deleteInSteps(ctx context.Context, table, key string, step int, where string, args ...any) error {
-	query := fmt.Sprintf("DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)", table, key, where, step)
 	for {
-		if result := s.write(ctx).Exec(query, args...); result.Error != nil || result.RowsAffected < int64(step) {
-			return result.Error
+		if more, err := s.deleteStep(ctx, table, key, step, where, args...); !more {
+			return err
 		}
 	}
+}
+
+// deleteStep is one of those steps, and reports whether another is due.
+func (s *Store) deleteStep(ctx context.Context, table, key string, step int, where string, args ...any) (more bool, err error) {
+	query := fmt.Sprintf("DELETE FROM %[1]s WHERE (%[2]s) IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)", table, key, where, step)
+	result := s.write(ctx).Exec(query, args...)
+	return result.Error == nil && result.RowsAffected == int64(step), result.Error
 }

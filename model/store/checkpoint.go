@@ -20,7 +20,7 @@ type Checkpoint struct {
 	// Visits continue the run's request list from the index FirstVisit.
 	Visits     []model.Visit
 	FirstVisit int64
-	Keys       []KeyChanges
+	Keys       []KeyBlock
 	Log        []model.LogLine
 	// States replaces the saved state of each part that it names.
 	States map[string][]byte
@@ -123,13 +123,11 @@ func (s *Store) States(ctx context.Context, runID int64) (map[string][]byte, err
 	return states, err
 }
 
-// dropWorkingState removes what only a resume would need.
+// dropWorkingState removes what only a resume would need, but for its keys, which may be too many for one transaction.
 func (s *Store) dropWorkingState(ctx context.Context, runID int64) error {
 	for _, query := range []string{
 		"DELETE FROM pending_requests WHERE run_id = ?",
 		"DELETE FROM run_states WHERE run_id = ?",
-		// Every space that starts with the Lasting prefix sorts after all the others.
-		"DELETE FROM run_keys WHERE run_id = ? AND space < '" + Lasting + "'",
 	} {
 		if err := s.write(ctx).Exec(query, runID).Error; err != nil {
 			return err

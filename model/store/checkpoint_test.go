@@ -47,7 +47,7 @@ func TestAnOldLeaseWritesNothing(t *testing.T) {
 		if _, err := s.Claim(t.Context(), run.ID, "other"); !errors.Is(err, model.ErrConflict) {
 			t.Fatalf("claiming a held run: %v", err)
 		}
-		must(t, s.ExpireLease(t.Context(), run.ID))
+		must(t, storetest.ExpireLease(t.Context(), s, run.ID))
 		_, err := s.Claim(t.Context(), run.ID, "other")
 		must(t, err)
 
@@ -58,55 +58,6 @@ func TestAnOldLeaseWritesNothing(t *testing.T) {
 		must(t, err)
 		if run.Pages != 0 || run.Crashes != 1 || run.Worker != "other" {
 			t.Errorf("pages %d, crashes %d, worker %q", run.Pages, run.Crashes, run.Worker)
-		}
-	})
-}
-
-func TestKeySetRemembersPastItsWindowAndAResume(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		run, lease := storetest.Claimed(t, s, model.Run{Spider: "shop"})
-		set, err := s.OpenKeySet(t.Context(), run.ID, "seen")
-		must(t, err)
-		const total = 201_000
-		for i := range total {
-			if added, err := set.Add(t.Context(), store.KeyOf(fmt.Sprint(i)), nil); !added || err != nil {
-				t.Fatalf("key %d: added %v, %v", i, added, err)
-			}
-			if i%50_000 == 49_999 || i == total-1 {
-				must(t, s.Commit(t.Context(), lease, &store.Checkpoint{Keys: []store.KeyChanges{set.Take()}}))
-			}
-		}
-		resumed, err := s.OpenKeySet(t.Context(), run.ID, "seen")
-		must(t, err)
-		for _, set := range []*store.KeySet{set, resumed} {
-			for i := 0; i < total+20_000; i += 997 {
-				if has, err := set.Has(t.Context(), store.KeyOf(fmt.Sprint(i))); has != (i < total) || err != nil {
-					t.Fatalf("key %d: has %v, %v", i, has, err)
-				}
-			}
-		}
-	})
-}
-
-func TestAnEndedRunKeepsOnlyLastingKeys(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		run, lease := storetest.Claimed(t, s, model.Run{Spider: "shop"})
-		entries := []store.KeyValue{{Key: store.KeyOf("a"), Value: []byte("v")}}
-		must(t, s.Commit(t.Context(), lease, &store.Checkpoint{
-			Keys:   []store.KeyChanges{{Space: "unique", Entries: entries}, {Space: store.Lasting + "diff", Entries: entries}},
-			Queued: []store.Pending{{Place: store.Place{Seq: 1}, Request: &model.Request{URL: "http://a.test/"}}},
-			States: map[string][]byte{"engine": []byte("{}")},
-		}))
-		run.Status = model.Cancelled
-		must(t, s.Release(t.Context(), lease, run, nil))
-
-		for space, want := range map[string]bool{"unique": false, store.Lasting + "diff": true} {
-			if _, found, err := s.LookupKey(t.Context(), run.ID, space, entries[0].Key); found != want || err != nil {
-				t.Errorf("%s: found %v, %v", space, found, err)
-			}
-		}
-		if lanes, err := s.Lanes(t.Context(), run.ID); len(lanes) != 0 || err != nil {
-			t.Errorf("lanes %v, %v", lanes, err)
 		}
 	})
 }

@@ -1,19 +1,19 @@
 package store
 
 import (
-	"bytes"
 	"context"
-	"database/sql"
-	"errors"
 	"iter"
-	"slices"
 
 	"github.com/zeebo/xxh3"
+	"gorm.io/gorm"
 )
 
 // Lasting starts the name of each key space that outlives its run, for later runs to read.
 // Every other name starts with a lower-case letter before z.
 const Lasting = "zz:"
+
+// workingSpaces picks the spaces that only a resume would need, which sort before all that last.
+const workingSpaces = "space < '" + Lasting + "'"
 
 // Key is a 128-bit hash, wide enough that a collision is never expected.
 type Key [16]byte
@@ -21,66 +21,36 @@ type Key [16]byte
 // KeyOf hashes text.
 func KeyOf(text string) Key { return xxh3.HashString128(text).Bytes() }
 
-// KeyValue is an entry of a key space. Value is nil in a plain set.
+// KeyValue is an entry of a key space. Value is empty in a plain set.
 type KeyValue struct {
 	Key   Key
 	Value []byte
 }
 
-// KeyChanges are the entries that a space gained since the last checkpoint.
-type KeyChanges struct {
-	Space   string
-	Entries []KeyValue
+// KeyPlace is where an entry stands in its space. The zero place comes before every entry.
+type KeyPlace struct {
+	Block, Index uint32
 }
 
-func (s *Store) saveKeys(ctx context.Context, runID int64, changes []KeyChanges) error {
-	for _, change := range changes {
-		// In key order, neighbouring rows share the pages that they touch.
-		slices.SortFunc(change.Entries, func(a, b KeyValue) int { return bytes.Compare(a.Key[:], b.Key[:]) })
-		values := make([]any, 0, 4*len(change.Entries))
-		run, space := any(runID), any(change.Space)
-		for i := range change.Entries {
-			values = append(values, run, space, change.Entries[i].Key[:], change.Entries[i].Value)
-		}
-		if err := s.execBulk(ctx, "INSERT INTO run_keys (run_id, space, key, value) VALUES ", "", nil, 4, values); err != nil {
-			return err
-		}
-	}
-	return nil
+// PlacedKey is a committed entry.
+type PlacedKey struct {
+	KeyValue
+	Place KeyPlace
 }
 
-// SaveKey commits one new entry at once, ahead of any checkpoint.
-func (s *Store) SaveKey(ctx context.Context, lease Lease, space string, entry KeyValue) error {
-	return s.Fenced(ctx, lease, func(tx *Store) error {
-		return tx.saveKeys(ctx, lease.RunID, []KeyChanges{{space, []KeyValue{entry}}})
-	})
-}
-
-// LookupKey finds a committed entry.
-func (s *Store) LookupKey(ctx context.Context, runID int64, space string, key Key) (value []byte, found bool, err error) {
-	// A context that can be cancelled costs the driver a goroutine for each row.
-	err = s.reader.Statement.ConnPool.QueryRowContext(context.WithoutCancel(ctx),
-		s.rebind("SELECT value FROM run_keys WHERE run_id = ? AND space = ? AND key = ?"), runID, space, key[:]).Scan(&value)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, false, nil
-	}
-	return value, err == nil, markOutage(err)
-}
-
-// Keys yields a space's committed entries in key order, after the given key.
-func (s *Store) Keys(ctx context.Context, runID int64, space string, after Key) iter.Seq2[KeyValue, error] {
-	return func(yield func(KeyValue, error) bool) {
-		for {
-			entries, err := s.keysAfter(ctx, runID, space, after)
+// Keys yields a space's committed entries in the order in which they were added, after the given place.
+func (s *Store) Keys(ctx context.Context, runID int64, space string, after KeyPlace) iter.Seq2[PlacedKey, error] {
+	return func(yield func(PlacedKey, error) bool) {
+		for block, err := range s.keyBlocks(ctx, runID, space, after.Block, withValues) {
+			if err == nil {
+				err = block.unpack()
+			}
 			if err != nil {
-				yield(KeyValue{}, err)
+				yield(PlacedKey{}, err)
 				return
 			}
-			if len(entries) == 0 {
-				return
-			}
-			for _, entry := range entries {
-				if after = entry.Key; !yield(entry, nil) {
+			for index, entry := range block.entries {
+				if (block.number > after.Block || index > after.Index) && !yield(PlacedKey{entry, KeyPlace{block.number, index}}, nil) {
 					return
 				}
 			}
@@ -88,23 +58,24 @@ func (s *Store) Keys(ctx context.Context, runID int64, space string, after Key) 
 	}
 }
 
-func (s *Store) keysAfter(ctx context.Context, runID int64, space string, after Key) ([]KeyValue, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	rows, err := s.read(context.WithoutCancel(ctx)).Raw(
-		"SELECT key, value FROM run_keys WHERE run_id = ? AND space = ? AND key > ? ORDER BY key LIMIT 2000", runID, space, after[:]).Rows()
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var entries []KeyValue
-	for rows.Next() {
-		var key, value []byte
-		if err := rows.Scan(&key, &value); err != nil {
-			return nil, err
+// DropWorkingKeys frees the keys that ended runs needed only to resume. A worker does so
+// for the run that it ends, which leaves those that were ended from outside, or just before a crash.
+func (s *Store) DropWorkingKeys(ctx context.Context) error {
+	var ids []int64
+	err := s.endedRunsWith(ctx, workingSpaces).Pluck("id", &ids).Error
+	for _, id := range ids {
+		if err == nil {
+			err = s.dropKeys(ctx, id, workingSpaces)
 		}
-		entries = append(entries, KeyValue{Key(key), value})
 	}
-	return entries, markOutage(rows.Err())
+	return err
+}
+
+// endedRunsWith picks the ended runs that have a key in a space that meets the condition.
+func (s *Store) endedRunsWith(ctx context.Context, spaces string) *gorm.DB {
+	return s.read(ctx).Table("runs").Where("ended_at IS NOT NULL AND EXISTS (SELECT 1 FROM key_blocks WHERE run_id = runs.id AND " + spaces + ")")
+}
+
+func (s *Store) dropKeys(ctx context.Context, runID int64, spaces string) error {
+	return s.deleteInSteps(ctx, keyRows.table, keyRows.key, keyRows.step, "run_id = ? AND "+spaces, runID)
 }

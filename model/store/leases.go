@@ -38,11 +38,6 @@ func (s *Store) Claim(ctx context.Context, runID int64, worker string) (Lease, e
 	return lease, err
 }
 
-// ExpireLease lets a run be claimed at once, when its worker is known to be dead.
-func (s *Store) ExpireLease(ctx context.Context, runID int64) error {
-	return s.write(ctx).Model(&model.Run{ID: runID}).Update("lease_until", now().Add(-time.Second)).Error
-}
-
 // Stall says what a run waits for when its worker, alive, has had to leave it. The run is
 // claimed again when its lease lapses, which then does not count as a crash.
 func (s *Store) Stall(ctx context.Context, lease Lease, message string) error {
@@ -93,7 +88,7 @@ func (s *Store) Release(ctx context.Context, lease Lease, run *model.Run, then f
 	if run.Status.Ended() {
 		run.EndedAt, run.Pending = new(now()), 0
 	}
-	return s.Fenced(ctx, lease, func(tx *Store) error {
+	err := s.Fenced(ctx, lease, func(tx *Store) error {
 		if err := tx.yieldToCancel(ctx, lease, run); err != nil {
 			return err
 		}
@@ -113,6 +108,10 @@ func (s *Store) Release(ctx context.Context, lease Lease, run *model.Run, then f
 		}
 		return then(tx)
 	})
+	if err == nil && run.Status.Ended() {
+		_ = s.dropKeys(ctx, run.ID, workingSpaces) // the run has ended all the same, and DropWorkingKeys tries again
+	}
+	return err
 }
 
 // yieldToCancel leaves a run queued for its cancel, if that came while the run was pausing.

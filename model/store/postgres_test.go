@@ -14,7 +14,7 @@ func TestAWorkerFrozenInATransactionLosesItsRun(t *testing.T) {
 	run, lease := storetest.Claimed(t, s, model.Run{Spider: "shop"})
 	err := s.Fenced(t.Context(), lease, func(*store.Store) error {
 		// These wait for the run's row until the server ends the idle transaction.
-		must(t, s.ExpireLease(t.Context(), run.ID))
+		must(t, storetest.ExpireLease(t.Context(), s, run.ID))
 		_, err := s.Claim(t.Context(), run.ID, "other")
 		must(t, err)
 		return nil

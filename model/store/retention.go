@@ -23,7 +23,7 @@ type bulky struct {
 var rowsOfPart = map[model.RunPart][]bulky{
 	model.PartItems: {
 		{"chunks", "run_id, kind, to_index", "AND kind = '" + itemChunks + "'", 32},
-		{"run_keys", "run_id, space, key", "", 2000},
+		keyRows,
 	},
 	model.PartLogs: {
 		{"chunks", "run_id, kind, to_index", "AND kind = '" + visitChunks + "'", 200},

@@ -68,7 +68,7 @@ func (r *Rig) Claim(id int64) store.Lease {
 	var lease store.Lease
 	// In one transaction, so that a live worker cannot renew its lease in between.
 	err := r.Store.Transact(r.tb.Context(), func(tx *store.Store) (err error) {
-		if err = tx.ExpireLease(r.tb.Context(), id); err == nil {
+		if err = storetest.ExpireLease(r.tb.Context(), tx, id); err == nil {
 			lease, err = tx.Claim(r.tb.Context(), id, "test")
 		}
 		return err

@@ -2,7 +2,9 @@
 package storetest
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
@@ -39,6 +41,14 @@ func Claimed(tb testing.TB, s *store.Store, run model.Run) (*model.Run, store.Le
 	claimed, err := s.Run(tb.Context(), run.ID)
 	testkit.Must(tb, err)
 	return claimed, lease
+}
+
+// ExpireLease lets a run be claimed at once, as if its worker had died. The store may be a transaction's.
+func ExpireLease(ctx context.Context, s *store.Store, runID int64) error {
+	return s.Transact(ctx, func(tx *store.Store) error {
+		_, err := tx.Tx().ExecContext(ctx, "UPDATE runs SET lease_until = $1 WHERE id = $2", time.Now().UTC().Add(-time.Second), runID)
+		return err
+	})
 }
 
 // CommitItems adds items to a run in one checkpoint, and counts them in run.Items.
