@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"fmt"
@@ -67,6 +68,19 @@ func (b *KeyBlock) entries(yield func(uint32, KeyValue) bool) {
 		}
 		keys, data = keys[keyBytes:], data[end:]
 	}
+}
+
+// find gives a key's value in a block that is not packed.
+func (b *KeyBlock) find(key Key) ([]byte, bool) {
+	// This rules a block out much faster than a walk does.
+	if bytes.Contains(b.keys, key[:]) {
+		for _, entry := range b.entries {
+			if entry.Key == key {
+				return entry.Value, true
+			}
+		}
+	}
+	return nil, false
 }
 
 func (s *Store) saveKeys(ctx context.Context, runID int64, blocks []KeyBlock) error {

@@ -28,6 +28,8 @@ type KeyMap struct {
 	next   uint32
 	cache  map[uint32]KeyBlock
 	cached int
+	// latest has the blocks that the index led to last, which are tried before it.
+	latest [4]KeyBlock
 }
 
 // Get gives the value of a key, which must not be changed.
@@ -37,17 +39,23 @@ func (m *KeyMap) Get(ctx context.Context, key Key) (value []byte, found bool, er
 	if err := m.load(ctx); err != nil {
 		return nil, false, err
 	}
+	for i := range m.latest {
+		if value, found = m.latest[i].find(key); found {
+			return value, true, nil
+		}
+	}
 	number, found, err := m.index.Find(key)
 	if !found {
 		return nil, false, scratchError(err)
 	}
 	block, err := m.block(ctx, number)
-	for _, entry := range block.entries {
-		if entry.Key == key {
-			return entry.Value, true, nil
-		}
+	if err != nil {
+		return nil, false, err
 	}
-	return nil, false, err
+	copy(m.latest[1:], m.latest[:])
+	m.latest[0] = block
+	value, found = block.find(key)
+	return value, found, nil
 }
 
 // Put commits a new entry at once, ahead of any checkpoint. The space must be the worker's own run's.
@@ -89,7 +97,7 @@ func (m *KeyMap) load(ctx context.Context) (err error) {
 	return err
 }
 
-// block is empty after an error, or if its run has been deleted.
+// block is empty if its run has been deleted.
 func (m *KeyMap) block(ctx context.Context, number uint32) (KeyBlock, error) {
 	if block, ok := m.cache[number]; ok {
 		return block, nil
