@@ -44,7 +44,8 @@ func (s *Store) Batches(ctx context.Context, query BatchQuery) ([]model.Batch, e
 		db = db.Limit(query.Limit)
 	}
 	batches := []model.Batch{}
-	return batches, db.Find(&batches).Error
+	err := db.Find(&batches).Error
+	return batches, err
 }
 
 // EachBatch yields any number of batches, oldest first, and holds no connection meanwhile.
@@ -87,7 +88,8 @@ func (s *Store) BatchTotals(ctx context.Context, query BatchQuery) ([]BatchTotal
 // FeedStats gives the counts of each feed of a run that has begun to read items.
 func (s *Store) FeedStats(ctx context.Context, runID int64) ([]model.FeedStats, error) {
 	stats := []model.FeedStats{}
-	return stats, s.read(ctx).Where("run_id = ?", runID).Order("feed").Find(&stats).Error
+	err := s.read(ctx).Where("run_id = ?", runID).Order("feed").Find(&stats).Error
+	return stats, err
 }
 
 var batchColumns = clause.AssignmentColumns([]string{

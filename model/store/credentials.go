@@ -28,7 +28,8 @@ func (s *Store) TouchToken(ctx context.Context, id int64) error {
 // Tokens lists the API tokens, oldest first.
 func (s *Store) Tokens(ctx context.Context) ([]model.Token, error) {
 	tokens := []model.Token{}
-	return tokens, s.read(ctx).Order("id").Find(&tokens).Error
+	err := s.read(ctx).Order("id").Find(&tokens).Error
+	return tokens, err
 }
 
 // DeleteToken revokes an API token.
@@ -51,7 +52,8 @@ func (s *Store) Secret(ctx context.Context, name string) (*model.StoredSecret, e
 // Secrets lists the secrets by name.
 func (s *Store) Secrets(ctx context.Context) ([]model.StoredSecret, error) {
 	secrets := []model.StoredSecret{}
-	return secrets, s.read(ctx).Order("name").Find(&secrets).Error
+	err := s.read(ctx).Order("name").Find(&secrets).Error
+	return secrets, err
 }
 
 // DeleteSecret removes a secret.

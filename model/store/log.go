@@ -22,7 +22,8 @@ func (s *Store) Warn(ctx context.Context, runID int64, message string) error {
 // Log gives up to limit lines of a run's log, after the line with the given ID.
 func (s *Store) Log(ctx context.Context, runID, after int64, limit int) ([]model.LogLine, error) {
 	lines := []model.LogLine{}
-	return lines, s.read(ctx).Where("run_id = ? AND id > ?", runID, after).Order("id").Limit(limit).Find(&lines).Error
+	err := s.read(ctx).Where("run_id = ? AND id > ?", runID, after).Order("id").Limit(limit).Find(&lines).Error
+	return lines, err
 }
 
 // LogBefore gives up to limit lines of a run's log, newest first. A before of 0 starts at the end.
@@ -35,5 +36,6 @@ func (s *Store) LogBefore(ctx context.Context, runID, before int64, onlyProblems
 		db = db.Where("level NOT IN ('debug', 'info')")
 	}
 	var lines []model.LogLine
-	return lines, db.Order("id DESC").Limit(limit).Find(&lines).Error
+	err := db.Order("id DESC").Limit(limit).Find(&lines).Error
+	return lines, err
 }

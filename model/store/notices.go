@@ -19,9 +19,10 @@ func (s *Store) AddNotices(ctx context.Context, notices []model.Notice) error {
 
 // UnannouncedBatches lists the IDs of a run's delivered batches that have no notice.
 func (s *Store) UnannouncedBatches(ctx context.Context, runID int64) (ids []int64, err error) {
-	return ids, s.read(ctx).Model(&model.Batch{}).Where("run_id = ? AND state = ?", runID, model.BatchDelivered).
+	err = s.read(ctx).Model(&model.Batch{}).Where("run_id = ? AND state = ?", runID, model.BatchDelivered).
 		Where("NOT EXISTS (SELECT 1 FROM notices WHERE notices.run_id = batches.run_id AND batch_id = batches.id)").
 		Order("id").Pluck("id", &ids).Error
+	return ids, err
 }
 
 // DueNotices lists the notices to send by the given time, oldest first. They are those of
@@ -33,7 +34,8 @@ func (s *Store) DueNotices(ctx context.Context, commandLineSpider string, by tim
 	} else {
 		db = db.Where("origin = ? AND spider = ?", model.FromCommandLine, commandLineSpider)
 	}
-	return notices, db.Order("due_at, notices.id").Limit(limit).Find(&notices).Error
+	err = db.Order("due_at, notices.id").Limit(limit).Find(&notices).Error
+	return notices, err
 }
 
 // TakeNotice counts an attempt, and hides the notice from other senders until the given time.

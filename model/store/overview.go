@@ -10,7 +10,8 @@ import (
 // SpiderNames lists every spider's name, in order.
 func (s *Store) SpiderNames(ctx context.Context) ([]string, error) {
 	var names []string
-	return names, s.read(ctx).Model(&model.Spider{}).Order("name").Pluck("name", &names).Error
+	err := s.read(ctx).Model(&model.Spider{}).Order("name").Pluck("name", &names).Error
+	return names, err
 }
 
 // FindSpiders lists spiders whose name or description holds the text, by name and after the given
@@ -18,9 +19,10 @@ func (s *Store) SpiderNames(ctx context.Context) ([]string, error) {
 func (s *Store) FindSpiders(ctx context.Context, text, after string, limit int) ([]model.Spider, error) {
 	pattern := "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(Storable(text)) + "%"
 	var spiders []model.Spider
-	return spiders, s.read(ctx).Omit("source").
+	err := s.read(ctx).Omit("source").
 		Where("name > ? AND LOWER(name || ' ' || description) LIKE LOWER(?) ESCAPE '!'", Storable(after), pattern).
 		Order("name").Limit(limit).Find(&spiders).Error
+	return spiders, err
 }
 
 // RecentResults gives the last few ended runs of each of the spiders, oldest first, without test runs.
@@ -49,5 +51,6 @@ func (s *Store) SpidersMentioning(ctx context.Context, words ...string) ([]model
 		db = db.Or("source LIKE ?", "%"+word+"%")
 	}
 	var spiders []model.Spider
-	return spiders, db.Find(&spiders).Error
+	err := db.Find(&spiders).Error
+	return spiders, err
 }

@@ -41,7 +41,8 @@ func (s *Store) OldRuns(ctx context.Context, part model.RunPart, before time.Tim
 	if part != model.PartLogs {
 		db = db.Where("kind = ? OR NOT EXISTS (SELECT 1 FROM batches WHERE run_id = runs.id AND state <> ?)", model.KindTest, model.BatchDelivered)
 	}
-	return ids, db.Order("id").Limit(limit).Pluck("id", &ids).Error
+	err = db.Order("id").Limit(limit).Pluck("id", &ids).Error
+	return ids, err
 }
 
 // Expire deletes the rows of a part of a run, a few at a time so that no crawl waits long, and notes that it is gone.
@@ -56,7 +57,8 @@ func (s *Store) Expire(ctx context.Context, runID int64, part model.RunPart) err
 
 // Expired lists the parts of a run that retention has removed.
 func (s *Store) Expired(ctx context.Context, runID int64) (parts []model.RunPart, err error) {
-	return parts, s.read(ctx).Model(&expiredPart{}).Where("run_id = ?", runID).Order("part").Pluck("part", &parts).Error
+	err = s.read(ctx).Model(&expiredPart{}).Where("run_id = ?", runID).Order("part").Pluck("part", &parts).Error
+	return parts, err
 }
 
 // Retire keeps a run from serving as a baseline, before its rows start to go.

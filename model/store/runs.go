@@ -70,7 +70,8 @@ func (s *Store) Runs(ctx context.Context, query RunQuery) ([]model.Run, error) {
 		db = db.Omit("report", "definition")
 	}
 	runs := []model.Run{}
-	return runs, db.Find(&runs).Error
+	err := db.Find(&runs).Error
+	return runs, err
 }
 
 // Samples gives a run's totals over time, thinned to about the given number.

@@ -69,7 +69,8 @@ func (s *Store) Spider(ctx context.Context, name string) (*model.Spider, error) 
 // Spiders lists up to limit spiders by name, after the given name. A limit of -1 is none.
 func (s *Store) Spiders(ctx context.Context, after string, limit int) ([]model.Spider, error) {
 	spiders := []model.Spider{}
-	return spiders, withFeeds(s.read(ctx)).Where("name > ?", after).Order("name").Limit(limit).Find(&spiders).Error
+	err := withFeeds(s.read(ctx)).Where("name > ?", after).Order("name").Limit(limit).Find(&spiders).Error
+	return spiders, err
 }
 
 // HasSpider reports whether a spider of that name is saved.
@@ -89,8 +90,9 @@ func (s *Store) SpiderVersion(ctx context.Context, spiderID, version int64) (mod
 // SpiderSaves lists up to limit saves of a spider without their text, from the given version down.
 func (s *Store) SpiderSaves(ctx context.Context, spiderID, from int64, limit int) ([]model.SpiderVersion, error) {
 	var saves []model.SpiderVersion
-	return saves, s.read(ctx).Omit("source").Where("spider_id = ? AND version <= ?", spiderID, from).
+	err := s.read(ctx).Omit("source").Where("spider_id = ? AND version <= ?", spiderID, from).
 		Order("version DESC").Limit(limit).Find(&saves).Error
+	return saves, err
 }
 
 // RenameSpider renames a spider in its own row, its runs and its cached pages.

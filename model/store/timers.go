@@ -15,17 +15,20 @@ func (s *Store) timers(ctx context.Context) *gorm.DB {
 
 // TimersOf lists a spider's timers.
 func (s *Store) TimersOf(ctx context.Context, spiderID int64) (timers []model.Timer, err error) {
-	return timers, s.timers(ctx).Where("spider_id = ?", spiderID).Order("timers.id").Find(&timers).Error
+	err = s.timers(ctx).Where("spider_id = ?", spiderID).Order("timers.id").Find(&timers).Error
+	return timers, err
 }
 
 // Followers lists the timers that start a spider after the named one.
 func (s *Store) Followers(ctx context.Context, spider string) (timers []model.Timer, err error) {
-	return timers, s.timers(ctx).Where("follows = ?", spider).Order("timers.id").Find(&timers).Error
+	err = s.timers(ctx).Where("follows = ?", spider).Order("timers.id").Find(&timers).Error
+	return timers, err
 }
 
 // NextTimers lists the timers that fire soonest.
 func (s *Store) NextTimers(ctx context.Context, limit int) (timers []model.Timer, err error) {
-	return timers, s.timers(ctx).Where("fire_at IS NOT NULL").Order("fire_at, timers.id").Limit(limit).Find(&timers).Error
+	err = s.timers(ctx).Where("fire_at IS NOT NULL").Order("fire_at, timers.id").Limit(limit).Find(&timers).Error
+	return timers, err
 }
 
 // DueTimer gives the timer that has been due the longest, or nil.

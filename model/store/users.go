@@ -28,7 +28,8 @@ func (s *Store) User(ctx context.Context, name string) (*model.User, error) {
 // Users lists the accounts by name.
 func (s *Store) Users(ctx context.Context) ([]model.User, error) {
 	users := []model.User{}
-	return users, s.read(ctx).Order("name").Find(&users).Error
+	err := s.read(ctx).Order("name").Find(&users).Error
+	return users, err
 }
 
 // SetRole changes an account's role.
@@ -75,7 +76,8 @@ func (s *Store) SessionByHash(ctx context.Context, hash string) (*model.Session,
 // Sessions lists an account's live sessions, newest first.
 func (s *Store) Sessions(ctx context.Context, userID int64) ([]model.Session, error) {
 	sessions := []model.Session{}
-	return sessions, s.read(ctx).Where("user_id = ? AND expires_at > ?", userID, now()).Order("id DESC").Find(&sessions).Error
+	err := s.read(ctx).Where("user_id = ? AND expires_at > ?", userID, now()).Order("id DESC").Find(&sessions).Error
+	return sessions, err
 }
 
 // DeleteSession ends one of an account's sessions.
