@@ -71,7 +71,7 @@ func (c *crawler) seedFromFrontier(ctx context.Context) error {
 		c.progress.SeedsEnd = true
 		return nil
 	}
-	return c.seedStarts(ctx)
+	return c.seedStarts()
 }
 
 // acknowledge tells the frontier what became of a request, if it came from there.

@@ -31,13 +31,13 @@ func (c *crawler) seed(ctx context.Context) (err error) {
 		case c.readsFrontier():
 			err = c.seedFromFrontier(ctx)
 		default:
-			err = c.seedStarts(ctx)
+			err = c.seedStarts()
 		}
 	}
 	return err
 }
 
-func (c *crawler) seedStarts(ctx context.Context) error {
+func (c *crawler) seedStarts() error {
 	for range min(seedStep, c.starts.count()-c.progress.Seeded) {
 		request, err := c.starts.request(c.progress.Seeded)
 		if err != nil {
