@@ -67,6 +67,15 @@ func TestSchemaErrorsCountAgainstTheirTopField(t *testing.T) {
 	want(t, "reason", r.Reason, model.ReasonValidation)
 }
 
+func TestASchemaMayBeJSONTextWithComments(t *testing.T) {
+	schema, err := json.Marshal("\uFEFF// Prices.\r\n{\"properties\": {\"price\": {\"minimum\": 1, /* euros */},},}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := newWorld(t).crawl(spider(`{use: validate, schema: `+string(schema)+`}`), "{'price':2}", "{'price':0}")
+	want(t, "price", shares(r.field("price")), "1 0.5")
+}
+
 func TestValidationVerdicts(t *testing.T) {
 	good := func(count int, bad ...string) []string { return append(numbered("{'id':%d}", count), bad...) }
 	for _, c := range []struct {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/tidwall/pretty"
 
 	"trawl.example/trawl/jobs/pipeline/meeting"
 	"trawl.example/trawl/model"
@@ -32,7 +33,7 @@ type Schema struct {
 
 // Compile takes a schema as an object or as JSON text, or the word meeting. It loads nothing.
 func Compile(source any) (*Schema, error) {
-	text := strings.TrimPrefix(strings.TrimSpace(model.Text(source)), "\uFEFF")
+	text := strings.TrimSpace(string(pretty.Spec([]byte(strings.TrimPrefix(model.Text(source), "\uFEFF")))))
 	s := &Schema{ForMeetings: strings.EqualFold(text, meetingName)}
 	if s.ForMeetings {
 		text = meetingSchema
