@@ -115,7 +115,8 @@ func (d *downloads) once(ctx context.Context, url string) (file model.File, err 
 		return file, err
 	}
 	if found {
-		return file, json.Unmarshal(known, &file)
+		err = json.Unmarshal(known, &file)
+		return file, err
 	}
 	if file, err = d.save(ctx, url, hex.EncodeToString(key[:])); err != nil {
 		d.noteFailure(key, err)

@@ -21,7 +21,8 @@ const dataPrefix = "data."
 // Shape makes the request for a URL, with a start entry's method, headers and body.
 func Shape(s model.Sending, url string, vars model.Object) (model.Request, error) {
 	request := model.Request{URL: url}
-	return request, shape(&request, s, vars)
+	err := shape(&request, s, vars)
+	return request, err
 }
 
 func shapes(s model.Sending) bool {

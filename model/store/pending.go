@@ -100,5 +100,6 @@ func (s *Store) PendingAfter(ctx context.Context, runID int64, after Place, limi
 // FailedRequests gives up to limit of a run's lost pages, after the one with the given ID.
 func (s *Store) FailedRequests(ctx context.Context, runID, after int64, limit int) ([]FailedRequest, error) {
 	var failed []FailedRequest
-	return failed, s.read(ctx).Where("run_id = ? AND id > ?", runID, after).Order("id").Limit(limit).Find(&failed).Error
+	err := s.read(ctx).Where("run_id = ? AND id > ?", runID, after).Order("id").Limit(limit).Find(&failed).Error
+	return failed, err
 }
