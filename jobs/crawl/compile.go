@@ -3,6 +3,7 @@ package crawl
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"trawl.example/trawl/exporter"
@@ -92,7 +93,17 @@ func compileSource(source []byte, run *model.Run, log func(string)) (*program, m
 	p.frontier, found[4] = frontier.Compile(def, p.module, p.vars)
 	p.filesURI, found[5] = compileFiles(def.Files, p.vars)
 	found[6] = append(schedule.Check(def), notify.Check(def, p.vars)...)
-	return p, definition.Locate(source, append(problems, slices.Concat(found[:]...)...))
+	later := slices.DeleteFunc(slices.Concat(found[:]...), func(problem model.Problem) bool { return followsFrom(problems, problem) })
+	return p, definition.Locate(source, append(problems, later...))
+}
+
+// followsFrom reports whether a problem is with an entry as a whole, one of whose own keys could not be read.
+// A schedule with a misspelt interval would otherwise also be told that it has none.
+func followsFrom(unread model.Problems, problem model.Problem) bool {
+	return slices.ContainsFunc(unread, func(cause model.Problem) bool {
+		key, inside := strings.CutPrefix(cause.Path, problem.Path+".")
+		return inside && !strings.ContainsAny(key, ".[")
+	})
 }
 
 func (p *program) compileSpider(def *model.Definition, paramsKnown bool) (*spider, model.Problems) {

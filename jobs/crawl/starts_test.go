@@ -83,3 +83,10 @@ schedules: [{cron: "61 * * * *"}]
 	wantSame(t, "problems", got, strings.Fields(`3:start[0] 4:start[1] 5:start[2] 6:start[3] 6:start[3].page 7:crawl.per_hots
 		12:pages[0].items[0].fields[0].css 13:pages[0].items[0].fields[1].expr 14:pipeline.items[0].use 15:feeds[0].uri 16:schedules[0].cron`))
 }
+
+func TestAValueThatCannotBeReadIsNotAlsoCalledMissing(t *testing.T) {
+	_, err := crawl.Check([]byte("name: a\nstart: http://a.test/\npages: [{name: p, items: [{fields: [{name: a, css: h1}]}]}]\nschedules: [{every: soon}]"))
+	if problems, _ := errors.AsType[model.Problems](err); len(problems) != 1 || problems[0].Path != "schedules[0].every" {
+		t.Errorf("got %v", err)
+	}
+}
