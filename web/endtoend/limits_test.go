@@ -6,7 +6,9 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"syscall"
@@ -162,12 +164,23 @@ func BenchmarkOrdeals(b *testing.B) {
 		b.Run(o.name, func(b *testing.B) {
 			for b.Loop() {
 				m := newMachine(b)
+				forgetOwnPeak(b)
 				p := m.start("run", m.write("spider.yaml", o.source(traps)))
 				p.wait()
 				p.wantSaid(o.says)
 				reportUsage(b, p)
 			}
 		})
+	}
+}
+
+// forgetOwnPeak is needed because Linux starts a child's peak memory at its parent's.
+func forgetOwnPeak(b *testing.B) {
+	if runtime.GOOS == "linux" {
+		debug.FreeOSMemory()
+		if err := os.WriteFile("/proc/self/clear_refs", []byte("5"), 0); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 
