@@ -74,16 +74,16 @@ var escapes = func() (table [256]string) {
 func appendString(dst []byte, text string) []byte {
 	dst = append(dst, '"')
 	start := 0
-	for i := NextEscape(text, 0); i < len(text); i = NextEscape(text, start) {
+	for i := nextEscape(text, 0); i < len(text); i = nextEscape(text, start) {
 		dst = append(append(dst, text[start:i]...), escapes[text[i]]...)
 		start = i + 1
 	}
 	return append(append(dst, text[start:]...), '"')
 }
 
-// NextEscape finds the next quote, backslash or control character, or else the end of the text.
+// nextEscape finds the next quote, backslash or control character, or else the end of the text.
 // It looks at eight bytes at a time: subtracting from each sets the top bit of the first that is smaller.
-func NextEscape(text string, at int) int {
+func nextEscape(text string, at int) int {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(text); at += 8 {
 		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))

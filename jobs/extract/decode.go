@@ -33,7 +33,8 @@ const sniffed = 1024
 func decode(resp *model.Response, rules *pageType) (page, error) {
 	p := page{response: resp, rules: rules, text: resp.Body}
 	contentType := strings.ToLower(resp.Header.Get("Content-Type"))
-	if enc, name := encodingOf(resp.Body, contentType); name != "utf-8" || !utf8.Valid(p.text) {
+	isUTF8 := utf8.Valid(p.text)
+	if enc, name := encodingOf(resp.Body, contentType, isUTF8); name != "utf-8" || !isUTF8 {
 		var err error
 		if p.text, err = enc.NewDecoder().Bytes(resp.Body); err != nil {
 			return p, fmt.Errorf("read the page as %s: %w", name, err)
@@ -50,7 +51,7 @@ var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.:-]
 
 // encodingOf adds what the library's sniffing of HTML's first kilobyte cannot know:
 // XML's own declaration, and whether the whole page is UTF-8.
-func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
+func encodingOf(body []byte, contentType string, isUTF8 bool) (encoding.Encoding, string) {
 	enc, name, certain := charset.DetermineEncoding(body, contentType)
 	if certain {
 		return enc, name
@@ -64,7 +65,7 @@ func encodingOf(body []byte, contentType string) (encoding.Encoding, string) {
 	// A <meta> in the HTML that JSON or a feed carries says nothing about the page.
 	carrier := looksLikeJSON(body) || isXML(body, contentType)
 	switch {
-	case name == "utf-8", (guessed || carrier) && utf8.Valid(body):
+	case name == "utf-8", (guessed || carrier) && isUTF8:
 		return unicode.UTF8, "utf-8"
 	case guessed:
 		lateMeta := bytes.LastIndexByte(body[:max(0, bytes.Index(body, []byte("charset=")))], '<')

@@ -7,8 +7,6 @@ import (
 	"unicode/utf16"
 
 	"github.com/tidwall/gjson"
-
-	"trawl.example/trawl/model"
 )
 
 // members remembers where the values of the last object stand, so that a row is found and
@@ -77,10 +75,17 @@ func nextToken(text string, at int) int {
 }
 
 func stringEnd(text string, at int) int {
-	for at = model.NextEscape(text, at+1); text[at] != '"'; {
-		at = model.NextEscape(text, at+2)
+	for {
+		at += 1 + strings.IndexByte(text[at+1:], '"')
+		before := at - 1
+		for text[before] == '\\' {
+			before--
+		}
+		// An even number of backslashes escape only each other.
+		if (at-before)%2 == 1 {
+			return at + 1
+		}
 	}
-	return at + 1
 }
 
 func valueEnd(text string, at int) int {
@@ -107,12 +112,12 @@ func valueEnd(text string, at int) int {
 
 func unquote(raw string) string {
 	rest := raw[1 : len(raw)-1]
-	at := model.NextEscape(rest, 0)
-	if at == len(rest) {
+	at := strings.IndexByte(rest, '\\')
+	if at < 0 {
 		return rest
 	}
 	var text strings.Builder
-	for text.Grow(len(rest)); at < len(rest); at = model.NextEscape(rest, 0) {
+	for text.Grow(len(rest)); at >= 0; at = strings.IndexByte(rest, '\\') {
 		text.WriteString(rest[:at])
 		if rest[at+1] != 'u' {
 			text.WriteByte("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, rest[at+1])])
