@@ -15,6 +15,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/kong"
 
@@ -72,10 +73,19 @@ type commands struct {
 // and so runs far less often while the heap is small, with no cap for a large page to thrash against.
 const heapRoom = 24 << 20
 
+// addSpareThread makes up for the one that a commit holds while it waits for the disk,
+// which Go's scheduler is slow to take back.
+var addSpareThread = sync.OnceFunc(func() {
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
+})
+
 // Main runs the command that args name, and gives the exit status.
 func (p Program) Main(ctx context.Context, args []string) int {
 	p.Version = cmp.Or(p.Version, builtVersion())
 	defer runtime.KeepAlive(make([]byte, heapRoom))
+	addSpareThread()
 	var grammar commands
 	answered := false
 	parser := kong.Must(&grammar, kong.Name("trawl"), kong.Description("Trawl runs scrape jobs, from a web dashboard or the command line."),
