@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"trawl.example/trawl/jobs/crawl/crawltest"
 	"trawl.example/trawl/model"
@@ -154,6 +155,40 @@ func TestARetryRunFetchesOnlyWhatWasLost(t *testing.T) {
 	wantSame(t, "requests", s.requests()[before:], []string{"/n/3", "/n/6", "/n/7"})
 	if retry.Complete {
 		t.Error("a retry is complete")
+	}
+}
+
+func TestAHostNeverHasMoreThanItsShareInFlight(t *testing.T) {
+	var inFlight, crowded atomic.Int64
+	s := newSite(t).tree(200, func(http.ResponseWriter, *http.Request, int) bool {
+		defer inFlight.Add(-1)
+		if inFlight.Add(1) > 4 {
+			crowded.Add(1)
+		}
+		time.Sleep(time.Millisecond)
+		return false
+	})
+	rig := crawltest.New(t)
+	wantItems(t, rig, rig.Run(s.spider("/n/1", "crawl: {per_host: 4}")), numbered(200)...)
+	if crowded.Load() > 0 {
+		t.Errorf("%d requests came while four were in flight", crowded.Load())
+	}
+}
+
+func TestAPagesTimeLeavesOutItsWaitForTheHost(t *testing.T) {
+	rig := crawltest.New(t)
+	began := time.Now()
+	run := rig.Run(newSite(t).tree(7, nil).spider("/n/1", "crawl: {per_host: 4, delay: 100ms}"))
+	elapsed, took := time.Since(began), time.Duration(0)
+	for visit, err := range rig.Store.Visits(t.Context(), run.ID, 0) {
+		if err != nil || visit.Took <= 0 {
+			t.Fatal(visit, err)
+		}
+		took += visit.Took
+	}
+	// Several wait at once, so with their waits they would add up to more than the run.
+	if took >= elapsed {
+		t.Errorf("the pages took %s of %s", took, elapsed)
 	}
 }
 

@@ -28,7 +28,7 @@ func (c *crawler) crawl(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.queue.perHost = min(c.settings.PerHost, c.settings.Concurrency)
+	c.queue.perHost = handedOutPerHost(min(c.settings.PerHost, c.settings.Concurrency))
 	c.queue.restore(lanes)
 
 	workers := startWorkers(ctx, c.visitor, c.settings.Concurrency*handedOutPerSlot)
@@ -58,6 +58,10 @@ func (c *crawler) crawl(ctx context.Context) error {
 		}
 	}
 }
+
+// handedOutPerHost is more than may be in flight, so that a fast host is kept busy while its
+// pages are read. Up to the default of two it is no more, which keeps priorities strict.
+func handedOutPerHost(inFlight int) int { return max(inFlight, 2*inFlight-2) }
 
 // between runs a step that changes state. One that is cut short leaves the state
 // somewhere between two pages, and then it must not be saved for a resume.

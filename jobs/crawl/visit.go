@@ -66,11 +66,11 @@ func (v *visitor) visit(ctx context.Context, t *task) (r *result) {
 		r.err = err
 		return r
 	}
-	options.Room = v.client.NewRoom()
+	options.Room, options.Waited = v.client.NewRoom(), new(time.Duration)
 	defer options.Room.Free()
 	began := time.Now()
 	response, err := v.logins.signedIn(ctx, func() (*model.Response, error) { return v.client.Try(ctx, t.Request, options) })
-	r.took, r.err = time.Since(began), err
+	r.took, r.err = time.Since(began)-*options.Waited, err
 	r.wait, r.again = v.client.Retry(response, err, t.attempts, options)
 	if err != nil {
 		return r

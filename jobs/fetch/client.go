@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/semaphore"
+	"time"
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
@@ -46,6 +47,8 @@ type Options struct {
 	Statuses []int
 	// Room is taken before a large page comes into memory.
 	Room *Room
+	// Waited, if set, grows by the time for which the page stands in line for its host.
+	Waited *time.Duration
 }
 
 // Client fetches for one run. It is safe for concurrent use.

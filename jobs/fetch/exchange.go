@@ -103,13 +103,16 @@ func (c *Client) waitToSend(ctx context.Context, h hop, crawlDelay time.Duration
 		h.queued.Add(1)
 		defer h.queued.Add(-1)
 	}
+	began := time.Now()
 	t, err := c.hosts.wait(ctx, weburl.Authority(h.URL), pace{c, c.crawl.PerHost, max(c.crawl.Delay.Std(), crawlDelay)})
 	if err != nil {
 		return t, err
 	}
 	select {
 	case c.slots <- struct{}{}:
-		t.send()
+		if t.send(); h.Waited != nil {
+			*h.Waited += t.sent.Sub(began)
+		}
 		return t, nil
 	case <-ctx.Done():
 		t.end(answer{})
