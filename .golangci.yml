@@ -7,6 +7,9 @@ linters:
   exclusions:
     generated: strict
     presets: [std-error-handling]
+    rules:
+      # Stored items, keys and pages are s2 blocks of up to 64 MiB. Its successor's blocks stop at 8 MiB.
+      - {linters: [staticcheck], text: "S2 is superseded"}
   settings:
     misspell:
       ignore-rules: [cancelled, cancelling, initialise, finalise]

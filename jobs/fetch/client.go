@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/semaphore"
-	"time"
 
 	"trawl.example/trawl/model"
 	"trawl.example/trawl/model/store"
